@@ -1,0 +1,3 @@
+from scd_ray.cli import main
+
+main()

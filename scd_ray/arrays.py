@@ -1,0 +1,28 @@
+"""The array type, and arrays as files that hold no pickle."""
+
+import io
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def pack(arrays: Mapping[str, Array]) -> bytes:
+    file = io.BytesIO()
+    np.savez_compressed(file, allow_pickle=False, **arrays)
+    return file.getvalue()
+
+
+def unpack(data: bytes) -> dict[str, Array]:
+    return dict(np.load(io.BytesIO(data), allow_pickle=False))
+
+
+def pack_weights(weights: Sequence[Array]) -> bytes:
+    return pack({str(number): array for number, array in enumerate(weights)})
+
+
+def unpack_weights(data: bytes) -> list[Array]:
+    return list(unpack(data).values())

@@ -1,0 +1,1 @@
+"""Scoring whole corpora, on Ray or in the calling process."""

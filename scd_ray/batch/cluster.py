@@ -1,0 +1,102 @@
+"""Join a Ray cluster, or start a private one that listens on loopback and contacts nothing."""
+
+import copy
+import logging
+import os
+import secrets
+import site
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+from scd_ray.errors import UsageError
+from scd_ray.storage.folder import Item, Result
+
+_QUIET: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+ONE_THREAD = dict.fromkeys(
+    ("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "OPENBLAS_NUM_THREADS"), "1"
+)
+
+
+def in_ray_job() -> bool:
+    return "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def ray_running(address: str | None, workers: int | None) -> Iterator[int]:
+    """Yields how many workers to use."""
+    with ExitStack() as stack:
+        # Under `uv run`, Ray would otherwise build a new environment for its workers.
+        stack.enter_context(patch.dict(os.environ, RAY_ENABLE_UV_RUN_RUNTIME_ENV="0"))
+        # Ray Data's own way of starting actors makes Ray's core print an error about it.
+        os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
+        stack.enter_context(warnings.catch_warnings(action="ignore"))
+        if address or in_ray_job():
+            _join(address or "auto")
+        else:
+            _start_private(workers, stack)
+        import ray
+
+        stack.callback(ray.shutdown)
+        yield workers or max(1, int(ray.cluster_resources().get("CPU", 0)))
+
+
+def _join(address: str) -> None:
+    if address.startswith(("http:", "https:", "ray:")):
+        raise UsageError(
+            f"--address takes auto or the head's host:port; to reach {address}, use ray job submit"
+        )
+    import ray
+
+    # A job's own runtime environment may set the same variables, and Ray refuses to merge them.
+    environment = None if in_ray_job() else {"env_vars": ONE_THREAD}
+    try:
+        ray.init(address, runtime_env=environment, **_QUIET)
+    except (ConnectionError, ValueError, ray.exceptions.AuthenticationError) as error:
+        raise UsageError(f"cannot join Ray at {address}: {str(error).splitlines()[0]}") from error
+
+
+def _start_private(workers: int | None, stack: ExitStack) -> None:
+    # A head asks the clouds' metadata addresses where it runs, unless this file is in its home.
+    home = stack.enter_context(tempfile.TemporaryDirectory(prefix="scd-ray-"))
+    Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+    os.environ.update(
+        RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",  # means "loopback only", on Linux too
+        RAY_USAGE_STATS_ENABLED="0",
+        RAY_USAGE_STATS_REPORT_URL="http://127.0.0.1:9/",
+        RAY_AUTH_MODE="token",  # keeps this machine's other users out
+        RAY_AUTH_TOKEN=secrets.token_hex(32),
+        PYTHONUSERBASE=site.getuserbase(),
+    )
+    import ray
+
+    real_home = str(Path.home())
+    with patch.dict(os.environ, HOME=home):
+        ray.init(
+            "local",
+            num_cpus=workers,
+            include_dashboard=False,
+            # The workers need the real home, for AWS credentials.
+            runtime_env={"env_vars": {"HOME": real_home, **ONE_THREAD}},
+            **_QUIET,
+        )
+
+
+def map_on_ray(
+    work: Callable[[Item], Result], items: list[Item], address: str | None, workers: int | None
+) -> list[Result]:
+    with ray_running(address, workers):
+        import ray
+
+        # Copied out, since the object store goes when Ray does.
+        return copy.deepcopy(
+            ray.get([ray.remote(lambda item: work(item)).remote(item) for item in items])
+        )

@@ -1,0 +1,63 @@
+"""Choose a reader by a file's name."""
+
+import re
+from importlib import import_module
+
+from scd_ray.documents.document import MOST_BYTES, Breaks, Document, within_limit
+from scd_ray.documents.plain import decode, split_problem, split_text
+from scd_ray.errors import DocumentError, UsageError
+from scd_ray.storage import Address, file_at
+
+# Imported when needed: most runs meet one format.
+_READERS = {
+    "md": ("markup", "read_markdown"),
+    "markdown": ("markup", "read_markdown"),
+    "html": ("markup", "read_html"),
+    "htm": ("markup", "read_html"),
+    "docx": ("word", "read_word"),
+    "pdf": ("pdf", "read_pdf"),
+}
+# Surely documents, so passing over them in silence would mislead.
+_UNSUPPORTED = {
+    "doc": "an old Word file (.doc)",
+    "odt": "an OpenDocument file",
+    "rtf": "a rich text file",
+    "pages": "a Pages file",
+}
+ENDINGS = {"txt", *_READERS, *_UNSUPPORTED}
+_PROBLEM = re.compile(r"(?:^|/)problem-[^/]*\.txt$", re.I)
+
+
+def ending_of(name: str) -> str:
+    _, dot, ending = name.rpartition("/")[2].rpartition(".")
+    return ending.lower() if dot else ""
+
+
+def parse(name: str, data: bytes, breaks: Breaks = Breaks.AUTO) -> Document:
+    ending = ending_of(name)
+    if not data:
+        raise DocumentError("the file is empty")
+    if ending in _UNSUPPORTED:
+        raise DocumentError(f"{_UNSUPPORTED[ending]} cannot be read; save it as .docx or PDF")
+    if ending in _READERS:
+        module, function = _READERS[ending]
+        document: Document = getattr(import_module(f"scd_ray.documents.{module}"), function)(data)
+        return document
+    if data.startswith((b"%PDF-", b"{\\rtf")):
+        raise DocumentError("this is a PDF or rich text file under the name of a text file")
+    return (
+        split_problem(decode(data)) if _PROBLEM.search(name) else split_text(decode(data), breaks)
+    )
+
+
+def read(address: Address, paragraphs: str = "auto") -> Document:
+    """Read a text, Markdown, HTML, Word or PDF file, from disk or S3, for `Model.analyze`.
+
+    `paragraphs` says what ends one in plain text: "lines", "blank-lines", or "auto" to tell.
+    """
+    folder, name = file_at(address)
+    entry = folder.entry(name)
+    if entry is None:
+        raise UsageError(f"there is no file {folder.address_of(name)}")
+    within_limit(entry.size, MOST_BYTES, "bytes")
+    return parse(name, folder.read(name), Breaks(paragraphs))

@@ -1,0 +1,181 @@
+"""PDF, which has lines at places but no paragraphs: those are inferred from the layout."""
+
+import json
+import re
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Iterable
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from scd_ray.documents.document import Document, Role
+from scd_ray.documents.plain import ends_sentence, unwrap
+from scd_ray.errors import DocumentError
+
+_SECONDS = 120
+_MARGIN = 0.12  # of the page's height: where headers and footers are looked for
+_PAGE_NUMBER = re.compile(
+    r"[-\u2013 ]*(?:page )?(?:#|[ivx]{1,6})(?: ?(?:of|/) ?#)?[-\u2013 ]*|\w+ #"
+)
+_BULLET = re.compile(r"^[\u2022\u25e6\u25aa\uf0b7\uf0a7] ?")
+
+
+class _Line(NamedTuple):
+    text: str
+    left: float
+    right: float
+    top: float
+    size: float
+    bold: bool
+    fixed: bool
+    page: int
+    in_margin: bool
+
+
+def read_pdf(data: bytes) -> Document:
+    lines = _without_furniture(_extract(data))
+    if not lines:
+        raise DocumentError("the PDF holds no text; if it is a scan, run OCR on it first")
+    layout = _Layout(lines)
+    # Smaller type is footnotes and fixed width is code, unless the whole text is set that way.
+    lines = [line for line in lines if not layout.is_footnote(line) and line.fixed <= layout.fixed]
+    paragraphs = [[lines[0]]]
+    for line in lines[1:]:
+        if layout.starts_paragraph(paragraphs[-1], line):
+            paragraphs.append([])
+        paragraphs[-1].append(line)
+    words = Counter(re.findall(r"[\w-]+", " ".join(line.text for line in lines).lower()))
+    return Document.of(
+        [(_text(p, words), layout.role(p)) for p in paragraphs], "the PDF holds no prose"
+    )
+
+
+def _extract(data: bytes) -> list[_Line]:
+    if b"%%EOF" not in data.rstrip(b"\0")[-2048:]:
+        raise DocumentError("the PDF is cut off or damaged")
+    program = [sys.executable, "-P", str(Path(__file__).with_name("pdf_lines.py"))]
+    try:
+        result = json.loads(
+            subprocess.run(
+                program, input=data, capture_output=True, timeout=_SECONDS, check=True
+            ).stdout
+        )
+    except subprocess.TimeoutExpired:
+        raise DocumentError(f"too large: reading the PDF took over {_SECONDS} seconds") from None
+    except subprocess.CalledProcessError:
+        raise DocumentError("the PDF is damaged, or too large: it unpacks to over 1 GB") from None
+    if "error" in result:
+        raise DocumentError(result["error"])
+    return [
+        _Line._make([*line, number, not _MARGIN < line[3] / page["height"] < 1 - _MARGIN])
+        for number, page in enumerate(result["pages"])
+        for line in page["lines"]
+    ]
+
+
+def _without_furniture(lines: list[_Line]) -> list[_Line]:
+    """Headers and footers: in a margin, and page numbers or the same on several pages."""
+
+    def key(line: _Line) -> tuple[str, int]:
+        return re.sub(r"\d+", "#", line.text.lower()), round(line.top / 4)
+
+    seen = Counter(key(line) for line in lines if line.in_margin)
+    return [
+        line
+        for line in lines
+        if not (line.in_margin and (seen[key(line)] > 1 or _PAGE_NUMBER.fullmatch(key(line)[0])))
+    ]
+
+
+class _Layout:
+    """The body text's type, spacing and columns."""
+
+    def __init__(self, lines: list[_Line]) -> None:
+        self.size = _commonest((line.size, len(line.text)) for line in lines)
+        self.fixed = bool(_commonest((line.fixed, len(line.text)) for line in lines))
+        self._bold = bool(_commonest((line.bold, len(line.text)) for line in lines))
+        body = [line for line in lines if line.size == self.size]
+        steps = [
+            (round(b.top - a.top, 0), 1 if ends_sentence(a.text) else 4)
+            for a, b in pairwise(body)
+            if b.top > a.top and a.page == b.page
+        ]
+        self._leading = _commonest(steps) if steps else 1.2 * self.size
+        widths = sorted(line.right - line.left for line in body)
+        self._width = widths[len(widths) * 9 // 10]
+        # The left edges of full lines: one, or one for each column and for odd and even pages.
+        full = Counter(
+            round(line.left)
+            for line in body
+            if line.right - line.left > self._width - 1.5 * self.size
+        )
+        self._edges = [left for left, count in full.items() if count >= max(full.values()) / 3]
+        self._lowest_body = {
+            line.page: line.top for line in sorted(body, key=lambda line: line.top)
+        }
+
+    def is_footnote(self, line: _Line) -> bool:
+        return line.size < 0.9 * self.size and line.top > self._lowest_body.get(
+            line.page, float("inf")
+        )
+
+    def starts_paragraph(self, paragraph: list[_Line], line: _Line) -> bool:
+        last = paragraph[-1]
+        if abs(line.size - last.size) > 0.6 or line.bold != last.bold or _BULLET.match(line.text):
+            return True
+        follows_below = line.page == last.page and line.top > last.top
+        if follows_below and line.top - last.top > 1.2 * self._leading * max(
+            line.size / self.size, 1
+        ):
+            return True
+        shift = self._indent(line) - self._indent(last)
+        if abs(shift) > 0.7 * self.size:
+            # A first line may be indented or hang; after it, any shift starts a paragraph.
+            return len(paragraph) > 1 or self._ends_early(last, line, inset=0)
+        is_block = self._indent(last) > self.size and (
+            len(paragraph) > 1 or not ends_sentence(last.text)
+        )
+        early = self._ends_early(last, line, inset=self._indent(last) if is_block else 0)
+        return early and (ends_sentence(last.text) or last.right - last.left < 0.7 * self._width)
+
+    def role(self, paragraph: list[_Line]) -> Role:
+        first = paragraph[0]
+        if len(paragraph) <= 3 and (first.size > 1.1 * self.size or first.bold > self._bold):
+            return Role.HEADING
+        indents = [self._indent(line) for line in paragraph]
+        is_block = (
+            len(paragraph) > 1
+            and min(indents) > 1.5 * self.size
+            and max(indents) - min(indents) < 2
+        )
+        return Role.QUOTATION if is_block and not _BULLET.match(first.text) else Role.PROSE
+
+    def _indent(self, line: _Line) -> float:
+        return min((line.left - edge for edge in self._edges if edge < line.left + 2), default=0)
+
+    def _ends_early(self, line: _Line, following: _Line, inset: float) -> bool:
+        """Whether the next line's first word would have fitted on this one."""
+        room = self._width - inset - self._indent(line) - (line.right - line.left)
+        letter = (following.right - following.left) / len(following.text)
+        return room > 1.3 * letter * (len(following.text.split()[0]) + 2)
+
+
+def _text(paragraph: list[_Line], words: Counter[str]) -> str:
+    """A word that the typesetter broke is mended if the document has it whole elsewhere."""
+    lines = [_BULLET.sub("", paragraph[0].text)]
+    for line in paragraph[1:]:
+        head, tail = re.search(r"(\w+)-$", lines[-1][-40:]), re.match(r"\w+", line.text)
+        if head and tail and words[(head[1] + tail[0]).lower()]:
+            lines[-1] = lines[-1][:-1] + line.text
+        else:
+            lines.append(line.text)
+    return unwrap(lines)
+
+
+def _commonest(weighted: Iterable[tuple[float, int]]) -> float:
+    totals: Counter[float] = Counter()
+    for value, weight in weighted:
+        totals[value] += weight
+    return totals.most_common(1)[0][0]

@@ -1,0 +1,73 @@
+"""Learn a vocabulary from a corpus."""
+
+from dataclasses import replace
+
+import numpy as np
+from numba import njit
+
+from scd_ray.arrays import Array
+from scd_ray.features import grams as view
+from scd_ray.features.grams import Grams, views_of
+from scd_ray.features.corpus_vectors import train_fasttext
+from scd_ray.features.vocabulary import Vocabulary
+
+_BUCKETS = 1 << 21
+_COLUMNS = {
+    view.WORD: 250,
+    view.FRAME_PAIR: 150,
+    view.SHAPE: 220,
+    view.SUFFIX: 50,
+    view.OPENER: 60,
+    view.HABIT: 70,
+}
+_WORDS, _DIMENSIONS = 30_000, 64
+
+
+def learn_vocabulary(grams: Grams) -> Vocabulary:
+    columns = _common_grams(grams)
+    words, vectors = _word_vectors(grams)
+    unset = np.zeros(0)
+    return refit(Vocabulary(unset, columns, words, vectors, unset, unset), grams)
+
+
+def refit(vocabulary: Vocabulary, grams: Grams) -> Vocabulary:
+    """The same columns and word vectors, with the rarities and scales of another corpus."""
+    holders = _paragraphs_holding(grams.values, grams.starts)
+    # Scaled by the corpus's size, so that a network carries over from one corpus to another.
+    rarity = 1 - np.log1p(holders) / np.log1p(len(grams.measures))
+    features = Vocabulary.features(vocabulary.columns)
+    raw = replace(
+        vocabulary,
+        rarity=np.round(16 + 176 * rarity).astype(np.uint8),
+        mean=np.zeros(features, np.float32),
+        scale=np.ones(features, np.float32),
+    )
+    profiles = raw.describe(grams).profiles
+    return replace(raw, mean=profiles.mean(axis=0), scale=1 / (profiles.std(axis=0) + 0.01))
+
+
+def _common_grams(grams: Grams) -> Array:
+    sample = grams.values[:: max(1, len(grams.values) // 20_000_000)]
+    distinct, counts = np.unique(sample, return_counts=True)
+    ranked = distinct[np.argsort(-counts, kind="stable")]
+    return np.concatenate([ranked[views_of(ranked) == v][:count] for v, count in _COLUMNS.items()])
+
+
+def _word_vectors(grams: Grams) -> tuple[Array, Array]:
+    # fastText sees each word as its gram, so that text is tokenised in one place.
+    paragraphs = np.split(grams.values, grams.starts[1:-1])
+    lines = (" ".join(map(str, p[views_of(p) == view.WORD].tolist())) for p in paragraphs)
+    words, vectors = train_fasttext(lines, model="skipgram", dim=_DIMENSIONS, maxn=0)
+    vectors = vectors[:_WORDS] - vectors[:1000].mean(axis=0)
+    return np.array(words[:_WORDS], np.uint32), vectors.astype(np.float16)
+
+
+@njit(cache=True)
+def _paragraphs_holding(grams: Array, starts: Array) -> Array:
+    holders, last = np.zeros(_BUCKETS, np.int32), np.full(_BUCKETS, -1, np.int32)
+    for row in range(len(starts) - 1):
+        for gram in grams[starts[row] : starts[row + 1]]:
+            bucket = gram & (_BUCKETS - 1)
+            holders[bucket] += last[bucket] != row
+            last[bucket] = row
+    return holders

@@ -1,0 +1,1 @@
+"""The main model: it scores all pairs of paragraphs together, then decodes one answer."""

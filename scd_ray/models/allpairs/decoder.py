@@ -1,0 +1,100 @@
+"""From the network's beliefs about one window to one consistent list of authors."""
+
+import numpy as np
+from numba import njit
+
+from scd_ray.arrays import Array
+
+_BEAM = 12  # partitions kept for each number of authors
+
+
+@njit(cache=True, nogil=True)
+def decode(logits: Array, counts: Array, change_bar: float, label_weights: Array) -> Array:
+    """(windows, paragraphs) of authors from 0, for windows taken to have several authors.
+
+    `logits` is (windows, paragraphs, paragraphs), for the same author, and `counts` is
+    (windows, counts), the probabilities of one author, two, and so on.
+    """
+    authors = np.empty(logits.shape[:2], np.int64)
+    for window in range(len(logits)):
+        partitions, sizes, scores = _search(logits[window])
+        beliefs = _beliefs(sizes, scores, counts[window])
+        best = _most_useful(partitions, beliefs, logits[window], change_bar, label_weights)
+        authors[window] = partitions[best]
+    return authors
+
+
+@njit
+def _search(logits: Array) -> tuple[Array, Array, Array]:
+    """Likely partitions, their numbers of authors and their scores, best first."""
+    length = len(logits)
+    # The pairs of a long window repeat one another's evidence.
+    temper = 1.5 / (length / 2) ** 0.7
+    partitions, sizes, scores = np.zeros((1, length), np.int8), np.ones(1, np.int64), np.zeros(1)
+    for paragraph in range(1, length):
+        options = sizes.sum() + len(sizes)
+        parents, labels = np.empty(options, np.int64), np.empty(options, np.int64)
+        totals, at = np.empty(options), 0
+        for parent in range(len(sizes)):
+            for label in range(sizes[parent] + 1):
+                parents[at + label], labels[at + label] = parent, label
+                totals[at + label] = scores[parent]
+            for earlier in range(paragraph):
+                totals[at + partitions[parent, earlier]] += temper * logits[earlier, paragraph]
+            at += sizes[parent] + 1
+        grown = np.maximum(sizes[parents], labels + 1)
+        kept = _best_of_each_size(totals, grown, length)
+        partitions, sizes, scores = partitions[parents[kept]], grown[kept], totals[kept]
+        for row, option in enumerate(kept):
+            partitions[row, paragraph] = labels[option]
+    return partitions, sizes, scores
+
+
+@njit
+def _best_of_each_size(scores: Array, sizes: Array, length: int) -> Array:
+    taken, kept, count = np.zeros(length + 1, np.int64), np.empty(len(scores), np.int64), 0
+    order = np.argsort(-scores)
+    for option in order:
+        size = sizes[option]
+        if taken[size] < _BEAM and size <= max(4, sizes[order[0]] + 1):
+            taken[size] += 1
+            kept[count] = option
+            count += 1
+    return kept[:count]
+
+
+@njit
+def _beliefs(sizes: Array, scores: Array, counts: Array) -> Array:
+    """Each partition's probability: the count head shares it out, the pairs divide each share."""
+    beliefs = np.zeros(len(sizes))
+    for size in range(2, len(counts) + 1):
+        members = np.flatnonzero(np.minimum(sizes, len(counts)) == size)
+        if len(members):
+            weights = np.exp(scores[members] - scores[members[0]])
+            beliefs[members] = (counts[size - 1] + 1e-12) * weights / weights.sum()
+    return beliefs / beliefs.sum()
+
+
+@njit
+def _most_useful(
+    partitions: Array, beliefs: Array, logits: Array, change_bar: float, label_weights: Array
+) -> int:
+    """The partition that expects the most right labels and changes."""
+    length = len(logits)
+    marginals = np.zeros((length, length))
+    for row, partition in enumerate(partitions):
+        for paragraph, label in enumerate(partition):
+            weight = label_weights[min(label, len(label_weights) - 1)]
+            marginals[paragraph, label] += beliefs[row] * weight
+    rewards = np.zeros(length)
+    for paragraph in range(1, length):
+        rewards[paragraph] = 3 * (1 / (1 + np.exp(logits[paragraph - 1, paragraph])) - change_bar)
+    best, best_gain = 0, -np.inf
+    for row, partition in enumerate(partitions):
+        gain = 0.0
+        for paragraph in range(1, length):
+            gain += marginals[paragraph, partition[paragraph]]
+            gain += rewards[paragraph] * (partition[paragraph] != partition[paragraph - 1])
+        if beliefs[row] > 0 and gain > best_gain:
+            best, best_gain = row, gain
+    return best

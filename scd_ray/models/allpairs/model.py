@@ -1,0 +1,113 @@
+"""The all-pairs model, ready to score."""
+
+from collections.abc import Mapping
+from functools import partial
+from itertools import chain, combinations, pairwise
+
+import numpy as np
+
+from scd_ray.arrays import Array, unpack
+from scd_ray.features.grams import cut
+from scd_ray.features.vocabulary import Described, Vocabulary
+from scd_ray.models.allpairs.decoder import decode
+from scd_ray.models.allpairs.operating_point import OperatingPoint, sigmoid
+from scd_ray.models.allpairs.stitching import Window, stitch, window_starts
+from scd_ray.models.allpairs.windows import Beliefs, Forward, believe
+from scd_ray.models.manifest import Manifest
+from scd_ray.models.model import Finding, Model
+
+
+class AllPairsModel(Model):
+    def __init__(self, manifest: Manifest, files: Mapping[str, bytes]) -> None:
+        super().__init__(manifest)
+        self._window = int(manifest.settings["window"])
+        self.vocabulary = Vocabulary(**unpack(files["vocabulary.npz"]))
+        self.point = OperatingPoint(**manifest.operating_point)
+        self.forward = _runtime(files["network.onnx"])
+
+    def find(self, documents: list[list[str]]) -> list[Finding]:
+        pool = self.vocabulary.describe(cut(list(chain.from_iterable(documents))))
+        windows, chances, plans, first = [], [], [], 0
+        for document in documents:
+            starts, chance = window_starts(len(document), self._window)
+            rows = np.arange(first, first + len(document))
+            plans.append((rows, starts, len(windows)))
+            windows += [rows[start : start + self._window] for start in starts]
+            chances += [chance] * len(starts)
+            first += len(document)
+
+        penalties = self.point.length_penalty * np.log(chances)
+        decided: dict[int, Window] = {}
+        for beliefs in believe(self.forward, self.vocabulary, pool, windows):
+            beliefs = beliefs._replace(scores=beliefs.scores - penalties[beliefs.numbers])
+            decided.update(zip(beliefs.numbers, decide(beliefs, self.point), strict=True))
+
+        findings = []
+        for rows, starts, number in plans:
+            whole = decided[number]
+            if len(starts) > 1:
+                parts = [decided[number + step] for step in range(len(starts))]
+                profiles = pool.profiles[rows[0] : rows[-1] + 1]
+                whole = stitch(starts, parts, profiles, partial(self._same_author, pool, rows))
+            findings.append(finding_of(whole))
+        return findings
+
+    def compare(self, paragraphs: list[str]) -> Array:
+        count = len(paragraphs)
+        blocks = np.array_split(np.arange(count), max(2, -(-count // (self._window // 2))))
+        windows = [np.concatenate(two) for two in combinations(blocks, 2)]
+        if count <= self._window:
+            windows = [np.arange(count)]
+        pool = self.vocabulary.describe(cut(paragraphs))
+        total, seen = np.zeros((count, count)), np.zeros((count, count))
+        for beliefs in believe(self.forward, self.vocabulary, pool, windows):
+            for number, logits in zip(beliefs.numbers, beliefs.logits, strict=True):
+                cells = np.ix_(windows[number], windows[number])
+                total[cells] += logits
+                seen[cells] += 1
+        return np.asarray(sigmoid(-total / seen) * (1 - np.eye(count)))
+
+    def _same_author(
+        self, pool: Described, rows: Array, probes: list[tuple[list[int], list[int]]]
+    ) -> Array:
+        windows = [rows[one + other] for one, other in probes]
+        means = np.zeros(len(probes))
+        for beliefs in believe(self.forward, self.vocabulary, pool, windows):
+            for number, logits in zip(beliefs.numbers, beliefs.logits, strict=True):
+                split = len(probes[number][0])
+                means[number] = logits[:split, split:].mean()
+        return means
+
+
+def decide(beliefs: Beliefs, point: OperatingPoint) -> list[Window]:
+    """The verdict comes first; changes are placed only in the windows that it flags."""
+    flagged = beliefs.scores > point.threshold
+    authors = np.ones(beliefs.logits.shape[:2], np.int64)
+    authors[flagged] += decode(
+        beliefs.logits[flagged],
+        beliefs.counts[flagged],
+        point.change_bar,
+        np.array(point.label_weights, np.float64),
+    )
+    several, changes = point.probabilities(beliefs.scores, beliefs.logits)
+    return list(map(Window, several.round(4).tolist(), changes.round(4).tolist(), authors.tolist()))
+
+
+def finding_of(window: Window) -> Finding:
+    changes = [int(one != other) for one, other in pairwise(window.authors)]
+    return Finding(
+        any(changes), window.probability, changes, window.change_probabilities, window.authors
+    )
+
+
+def _runtime(graph: bytes) -> Forward:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    # One core a model: more cores are better spent on more documents.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 3
+    session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    names = [node.name for node in session.get_inputs()]
+    return lambda inputs: list(session.run(None, {name: inputs[name] for name in names}))

@@ -1,0 +1,128 @@
+"""Documents longer than a window: overlapping windows, joined into one list of authors."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from scd_ray.arrays import Array
+
+_OVERLAP = 4  # so that any run of three lies whole in some window
+_SAMPLE = 4  # paragraphs that stand for a group when two groups are compared
+_REMEMBERED = 100  # the latest groups, and as many of the largest, can be returned to
+
+
+class Window(NamedTuple):
+    """The decision on one window."""
+
+    probability: float
+    change_probabilities: list[float]
+    authors: list[int]  # from 1
+
+
+def window_starts(length: int, size: int) -> tuple[list[int], float]:
+    """Where the windows begin, and how many separate chances of a false alarm they amount to."""
+    if length <= size:
+        return [0], 1.0
+    chances = 1 + (length - size) / (size - _OVERLAP)
+    return np.linspace(0, length - size, int(np.ceil(chances))).round().astype(
+        int
+    ).tolist(), chances
+
+
+def stitch(
+    starts: list[int],
+    windows: Sequence[Window],
+    profiles: Array,
+    same_author: Callable[[list[tuple[list[int], list[int]]]], Array],
+) -> Window:
+    """`same_author` gives a logit for each pair of lists of paragraph numbers."""
+    owners = _owners(starts, windows, len(profiles))
+    groups, may_continue = _groups(starts, windows, owners)
+    return Window(
+        max(window.probability for window in windows),
+        [windows[w].change_probabilities[gap - starts[w]] for gap, w in enumerate(owners)],
+        _link(groups, may_continue, profiles, same_author),
+    )
+
+
+def _owners(starts: list[int], windows: Sequence[Window], length: int) -> list[int]:
+    """For each boundary, the window that speaks for it: one that found a change, then the most central."""
+    owners, claims = np.zeros(length - 1, int), np.full(length - 1, -1)
+    steps = np.arange(len(windows[0].authors) - 1)
+    centrality = np.minimum(steps, steps[::-1])
+    for number, (start, window) in enumerate(zip(starts, windows, strict=True)):
+        claim = centrality + len(steps) * (max(window.authors) > 1)
+        won = start + steps[claim > claims[start + steps]]
+        owners[won], claims[won] = number, claim[won - start]
+    # Were every change overruled by a neighbour, a flagged document would show none.
+    surest = max(range(len(windows)), key=lambda number: windows[number].probability)
+    owners[starts[surest] + steps] = surest
+    return list(map(int, owners))
+
+
+def _groups(
+    starts: list[int], windows: Sequence[Window], owners: list[int]
+) -> tuple[list[list[int]], list[bool]]:
+    """The paragraphs that the windows put together, and whether each group may continue the last."""
+    groups, may_continue, group_of = [[0]], [False], [0]
+    for paragraph, owner in enumerate(owners, start=1):
+        start, authors = starts[owner], windows[owner].authors
+        author = authors[paragraph - start]
+        kin = [start + at for at in range(paragraph - start) if authors[at] == author]
+        # A foreign run may end just where a flagged window does, unseen by the next one.
+        last_owner = windows[owners[max(paragraph - 2, 0)]]
+        calm_again = max(authors) == 1 and max(last_owner.authors) > 1
+        if kin and not calm_again:
+            group_of.append(group_of[kin[-1]])
+            groups[group_of[-1]].append(paragraph)
+        else:
+            group_of.append(len(groups))
+            groups.append([paragraph])
+            may_continue.append(calm_again)
+    return groups, may_continue
+
+
+def _link(
+    groups: list[list[int]],
+    may_continue: list[bool],
+    profiles: Array,
+    same_author: Callable[[list[tuple[list[int], list[int]]]], Array],
+) -> list[int]:
+    """Give each group the author of the earlier group that it is most like, or a new one."""
+    candidates = _candidates(groups, may_continue, profiles)
+    samples = [group[:: -(-len(group) // _SAMPLE)] for group in groups]
+    probes = [(samples[c], samples[g]) for g, earlier in enumerate(candidates) for c in earlier]
+    logits = iter(same_author(probes).tolist())
+    authors, count = [0] * len(profiles), 0
+    for group, earlier, continues in zip(groups, candidates, may_continue, strict=True):
+        previous = authors[group[0] - 1] if count else 0
+        options = [(next(logits), authors[groups[c][0]]) for c in earlier]
+        options = [option for option in options if continues or option[1] != previous]
+        logit, author = max(options, default=(-np.inf, 0))
+        if logit < 0 and not continues:
+            author = count = count + 1
+        for paragraph in group:
+            authors[paragraph] = author
+    return authors
+
+
+def _candidates(
+    groups: list[list[int]], may_continue: list[bool], profiles: Array
+) -> list[list[int]]:
+    """For each group, a few earlier ones to compare it with: the largest and the nearest in habits."""
+    centres = np.array([profiles[group].mean(axis=0) for group in groups]) - profiles.mean(axis=0)
+    centres /= np.linalg.norm(centres, axis=1, keepdims=True) + 1e-6
+    group_of = {paragraph: number for number, group in enumerate(groups) for paragraph in group}
+    candidates: list[list[int]] = [[]]
+    largest: list[int] = []
+    for number in range(1, len(groups)):
+        largest = sorted([*largest, number - 1], key=lambda g: -len(groups[g]))[:_REMEMBERED]
+        previous = group_of[groups[number][0] - 1]
+        known = sorted({*largest, *range(max(0, number - _REMEMBERED), number)} - {previous})
+        chosen = {previous} if may_continue[number] else set()
+        if known:
+            chosen.add(known[np.argmax(centres[known] @ centres[number])])
+            chosen.add(next(g for g in largest if g != previous))
+        candidates.append(sorted(chosen))
+    return candidates

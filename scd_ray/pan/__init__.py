@@ -1,0 +1,1 @@
+"""PAN's problem, truth and solution files, and its official measures."""

@@ -1,0 +1,11 @@
+"""How long-running work tells its caller where it is."""
+
+from typing import Protocol
+
+
+class Progress(Protocol):
+    def __call__(self, stage: str, done: int = 0, total: int = 0, note: str = "") -> None: ...
+
+
+def silent(stage: str, done: int = 0, total: int = 0, note: str = "") -> None:
+    pass

@@ -1,0 +1,41 @@
+"""An analysis as lines for a terminal."""
+
+import shutil
+import textwrap
+
+from scd_ray.models.analysis import Analysis, Verdict
+from scd_ray.models.manifest import Manifest
+from scd_ray.report import wording
+from scd_ray.report.text import harmless
+
+
+def show(analysis: Analysis, manifest: Manifest) -> str:
+    width = max(60, min(shutil.get_terminal_size((100, 0)).columns, 120))
+    sentences = (
+        wording.verdict_sentence(analysis),
+        wording.probability_sentence(analysis, manifest),
+        wording.caution(analysis, manifest),
+    )
+    lines = [textwrap.fill(sentence, width) for sentence in sentences if sentence]
+    lines += ["", f"{'#':>5}  Author  Change   Paragraph"]
+    judged = analysis.verdict is not Verdict.INCONCLUSIVE
+    for at, (text, role) in enumerate(
+        zip(analysis.paragraphs, analysis.paragraph_roles, strict=True)
+    ):
+        chance = analysis.change_probabilities[at - 1] if at else 0
+        is_compared = judged and at and (chance or role not in wording.ROLE_NAMES)
+        mark = "*" if at and analysis.changes[at - 1] else " "
+        label = f"[{wording.ROLE_NAMES[role]}] " if role in wording.ROLE_NAMES else ""
+        start = label + harmless(" ".join(text[: 2 * width].split()))
+        room = width - 25
+        start = start if len(start) <= room else f"{start[: room - 3]}..."
+        author = analysis.paragraph_authors[at] if judged else ""
+        lines.append(
+            f"{at + 1:5}  {author:>6}  {wording.percent(chance) if is_compared else '':>6} {mark} {start}"
+        )
+    if judged:
+        lines += [
+            "",
+            "Change: the probability that a new author starts here; * where one was placed.",
+        ]
+    return "\n".join(lines)

@@ -1,0 +1,59 @@
+"""What every kind of folder offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
+from typing import BinaryIO, NamedTuple, TypeVar
+
+from scd_ray.errors import UsageError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Entry(NamedTuple):
+    name: str  # relative to the folder, with forward slashes
+    size: int
+    version: str  # changes when the content does
+
+
+class Folder(ABC):
+    """A missing file raises FileNotFoundError; any other failure raises StorageError."""
+
+    address: str
+
+    @abstractmethod
+    def entries(self, under: str = "") -> Iterator[Entry]:
+        """Every file at any depth; none if the folder is missing."""
+
+    @abstractmethod
+    def entry(self, name: str) -> Entry | None: ...
+
+    @abstractmethod
+    def read(self, name: str) -> bytes: ...
+
+    @abstractmethod
+    def open(self, name: str) -> BinaryIO:
+        """A seekable stream, for a file too large to hold in memory."""
+
+    @abstractmethod
+    def write(self, name: str, data: bytes) -> None:
+        """Readers see the whole of the new content or none of it."""
+
+    @abstractmethod
+    def delete(self, name: str) -> None:
+        """A missing file is no error."""
+
+    @abstractmethod
+    def lock(self, name: str) -> AbstractContextManager[Callable[[], None]]:
+        """Keep other runs out. What it yields raises if the lock has been lost."""
+
+    def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        """Do one request for each item, side by side where that is faster."""
+        return [work(item) for item in items]
+
+    def address_of(self, name: str) -> str:
+        return f"{self.address.rstrip('/')}/{name}"
+
+    def _busy(self) -> UsageError:
+        return UsageError(f"another run is writing to {self.address}; wait until it ends")

@@ -1,0 +1,155 @@
+"""A prefix in an S3 bucket, through boto3 with its usual credentials and endpoint settings."""
+
+import io
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache
+from typing import Any, BinaryIO
+
+import boto3
+from botocore import exceptions
+from botocore.config import Config
+
+from scd_ray.errors import StorageError, UsageError
+from scd_ray.storage.folder import Entry, Folder, Item, Result
+from scd_ray.storage.lease import lease
+
+_THREADS = 32
+_BODY_ATTEMPTS = 8
+_CUT_OFF = (
+    exceptions.IncompleteReadError,
+    exceptions.ReadTimeoutError,
+    exceptions.ResponseStreamingError,
+)
+
+
+@cache
+def _client() -> Any:
+    attempts = int(os.environ.get("AWS_MAX_ATTEMPTS", "8"))
+    config = Config(
+        retries={"mode": "standard", "total_max_attempts": attempts},
+        max_pool_connections=_THREADS,
+        connect_timeout=10,
+        read_timeout=30,
+        parameter_validation=False,
+    )
+    return boto3.session.Session().client("s3", config=config)
+
+
+class S3Folder(Folder):
+    def __init__(self, address: str) -> None:
+        self.address = address.rstrip("/")
+        self._bucket, _, prefix = self.address.removeprefix("s3://").partition("/")
+        self._prefix = prefix and f"{prefix}/"
+
+    def entries(self, under: str = "") -> Iterator[Entry]:
+        prefix = self._prefix + (under and f"{under}/")
+        with self._explained("list", under):
+            pages = _client().get_paginator("list_objects_v2")
+            for page in pages.paginate(Bucket=self._bucket, Prefix=prefix):
+                for item in page.get("Contents", ()):
+                    if not item["Key"].endswith("/"):
+                        yield Entry(item["Key"][len(self._prefix) :], item["Size"], item["ETag"])
+
+    def entry(self, name: str) -> Entry | None:
+        try:
+            with self._explained("read", name):
+                head = _client().head_object(**self._object(name))
+        except FileNotFoundError:
+            return None
+        return Entry(name, head["ContentLength"], head["ETag"])
+
+    def read(self, name: str, **conditions: str) -> bytes:
+        with self._explained("read", name):
+            # boto3 retries a request, but not a body that breaks off.
+            for _ in range(_BODY_ATTEMPTS):
+                try:
+                    body = _client().get_object(**self._object(name), **conditions)["Body"]
+                    return bytes(body.read())
+                except _CUT_OFF as error:
+                    last = error
+            raise last
+
+    def open(self, name: str) -> BinaryIO:
+        entry = self.entry(name)
+        if entry is None:
+            raise FileNotFoundError(self.address_of(name))
+        return io.BufferedReader(_Ranges(self, entry), 8 << 20)
+
+    def write(self, name: str, data: bytes) -> None:
+        with self._explained("write", name):
+            _client().put_object(**self._object(name), Body=data)
+
+    def delete(self, name: str) -> None:
+        with self._explained("delete", name):
+            _client().delete_object(**self._object(name))
+
+    def lock(self, name: str) -> AbstractContextManager[Callable[[], None]]:
+        return lease(self, name, lambda data, old: self._replace(name, data, old), self._busy())
+
+    def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        _client()  # made once, before the threads race for it
+        threads = ThreadPoolExecutor(_THREADS)
+        try:
+            return list(threads.map(work, items))
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def _replace(self, name: str, data: bytes, version: str | None) -> None:
+        """Write only over the given version, or with None only where there is no object."""
+        condition = {"IfMatch": version} if version else {"IfNoneMatch": "*"}
+        with self._explained("write", name):
+            try:
+                _client().put_object(**self._object(name), Body=data, **condition)
+            except exceptions.ClientError as error:
+                if error.response["ResponseMetadata"]["HTTPStatusCode"] not in (404, 409, 412):
+                    raise
+
+    def _object(self, name: str) -> dict[str, str]:
+        return {"Bucket": self._bucket, "Key": self._prefix + name}
+
+    @contextmanager
+    def _explained(self, verb: str, name: str) -> Iterator[None]:
+        action = f"cannot {verb} {self.address_of(name)}"
+        try:
+            yield
+        except exceptions.ClientError as error:
+            code = error.response["Error"]["Code"]
+            if code in ("NoSuchKey", "404"):
+                raise FileNotFoundError(self.address_of(name)) from error
+            if code == "NoSuchBucket":
+                raise UsageError(f"there is no bucket {self._bucket!r}") from error
+            raise StorageError(f"{action}: {code}") from error
+        except (exceptions.NoCredentialsError, exceptions.ParamValidationError) as error:
+            raise UsageError(f"{action}: {str(error).splitlines()[0]}") from error
+        except exceptions.BotoCoreError as error:
+            raise StorageError(f"{action}: {error}") from error
+
+
+class _Ranges(io.RawIOBase):
+    """One version of an object, read in ranges."""
+
+    def __init__(self, folder: S3Folder, entry: Entry) -> None:
+        self._folder, self._entry, self._position = folder, entry, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = offset + (0, self._position, self._entry.size)[whence]
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        name, size, version = self._entry
+        end = min(self._position + len(buffer), size)
+        if end <= self._position:
+            return 0
+        data = self._folder.read(name, Range=f"bytes={self._position}-{end - 1}", IfMatch=version)
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)

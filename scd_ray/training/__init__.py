@@ -1,0 +1,1 @@
+"""Recipes, and fitting, calibrating, searching and adapting models."""

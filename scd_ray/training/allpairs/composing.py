@@ -1,0 +1,146 @@
+"""Compose problems from single-author texts, so that style tells the answer and little else does."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfTransformer
+
+from scd_ray.arrays import Array
+from scd_ray.features.grams import WORD, views_of
+from scd_ray.features.vocabulary import Described
+from scd_ray.training.allpairs.examples import Example
+from scd_ray.training.allpairs.sources import Source
+
+_MULTI_AUTHOR_SHARE = 0.6
+_LONGEST_PASSAGE = 40  # a book is cut up, so that its parts can be near other books' parts
+_NEIGHBOURS = 6
+_SEARCHED_TOGETHER = 3000
+
+
+class Passage(NamedTuple):
+    rows: Array
+    genre: str
+    author: str
+    text: int  # which source it is from
+
+
+def passages_of(sources: Sequence[Source]) -> list[Passage]:
+    """Over a pool that holds the sources' paragraphs in order."""
+    passages, start = [], 0
+    for number, (genre, author, paragraphs) in enumerate(sources):
+        rows = np.arange(start, start := start + len(paragraphs))
+        parts = np.array_split(rows, -(-len(rows) // _LONGEST_PASSAGE))
+        passages += [Passage(part, genre, author, number) for part in parts]
+    return passages
+
+
+class Composer:
+    """Every genre is drawn equally often, and a problem's length is drawn before its authors."""
+
+    def __init__(self, passages: list[Passage], pool: Described) -> None:
+        by_genre = defaultdict(list)
+        for passage in passages:
+            by_genre[passage.genre].append(passage)
+        self._bases: list[tuple[Passage, list[Passage], list[Passage]]] = []
+        weights: list[float] = []
+        for members in by_genre.values():
+            by_author = defaultdict(list)
+            for passage in members:
+                by_author[passage.author].append(passage)
+            bases = [
+                (passage, others, _other_texts(passage, by_author[passage.author]))
+                for passage, others in zip(members, _nearest(members, pool), strict=True)
+                if others and len(passage.rows) > 1
+            ]
+            # Prolific authors are damped, or the network would learn them by heart.
+            written = Counter(passage.author for passage, _, _ in bases)
+            shares = [min(len(p.rows), 8) ** 2 / written[p.author] ** 0.5 for p, _, _ in bases]
+            total = sum(shares)
+            self._bases += bases
+            weights += [share / total for share in shares]
+        self._weights = np.array(weights) / (sum(weights) or 1)
+
+    def __len__(self) -> int:
+        return len(self._bases)
+
+    def draw(
+        self, count: int, window: int, two_texts: float, random: np.random.Generator
+    ) -> list[Example]:
+        """`two_texts` of the single-author problems splice in another text by the same author."""
+        numbers = random.choice(len(self._bases), count, p=self._weights)
+        return [_compose(*self._bases[number], window, two_texts, random) for number in numbers]
+
+
+def _compose(
+    base: Passage,
+    others: list[Passage],
+    own: list[Passage],
+    window: int,
+    two_texts: float,
+    random: np.random.Generator,
+) -> Example:
+    shortest = 2 if random.random() < 0.25 else 4
+    length = min(len(base.rows), int(random.integers(shortest, window + 1)))
+    start = int(random.integers(len(base.rows) - length + 1))
+    rows, authors = base.rows[start : start + length].tolist(), [0] * length
+    is_multi = random.random() < _MULTI_AUTHOR_SHARE
+    guests = [
+        others[n] for n in random.permutation(len(others))[: random.integers(1, 4) * is_multi]
+    ]
+    # Another text by the same author is a change of topic that is no change of style.
+    if own and random.random() < two_texts / (1 + 2 * is_multi):
+        guests.insert(0, own[random.integers(len(own))])
+    for number, guest in enumerate(guests, start=1):
+        size = min(len(guest.rows), int(random.integers(1, max(1, length // 2) + 1)))
+        place = int(random.integers(length - size + 1))
+        spare = len(guest.rows) - size
+        # Half the time from the like place in the other text: an ending for an ending.
+        like_place = round(spare * (start + place) / max(len(base.rows) - size, 1))
+        origin = like_place if random.random() < 0.5 else int(random.integers(spare + 1))
+        run = guest.rows[origin : origin + size].tolist()
+        labels = [number * (guest.author != base.author)] * size
+        # The run replaces paragraphs, or pushes them on; the length stays.
+        resume = place + size * (random.random() < 0.5)
+        spliced = (authors[:place] + labels + authors[resume:])[:length]
+        if 0 in spliced:
+            rows, authors = (rows[:place] + run + rows[resume:])[:length], spliced
+    return Example(np.array(rows), np.array(authors))
+
+
+def _other_texts(passage: Passage, same_author: list[Passage]) -> list[Passage]:
+    spread = same_author[passage.rows[0] % (step := len(same_author) // 50 + 1) :: step]
+    return [other for other in spread if other.text != passage.text]
+
+
+def _nearest(passages: list[Passage], pool: Described) -> list[list[Passage]]:
+    """For each passage, the nearest by topic of a few different other authors."""
+    neighbours = []
+    for start in range(0, len(passages), _SEARCHED_TOGETHER):
+        batch = passages[max(0, min(start, len(passages) - _SEARCHED_TOGETHER)) :][
+            :_SEARCHED_TOGETHER
+        ]
+        words = TfidfTransformer(sublinear_tf=True).fit_transform(_word_counts(batch, pool))
+        likeness = (words @ words.T).toarray()
+        authors = np.unique([passage.author for passage in batch], return_inverse=True)[1]
+        likeness[authors[:, None] == authors] = -1
+        wanted = min(_SEARCHED_TOGETHER, len(passages) - start)
+        for row in likeness[-wanted:]:
+            nearest: dict[str, Passage] = {}
+            for number in np.argsort(-row, kind="stable"):
+                if row[number] < 0 or len(nearest) == _NEIGHBOURS:
+                    break
+                nearest.setdefault(batch[number].author, batch[number])
+            neighbours.append(list(nearest.values()))
+    return neighbours
+
+
+def _word_counts(passages: list[Passage], pool: Described) -> sparse.csr_array:
+    grams = [pool.grams[pool.starts[p.rows[0]] : pool.starts[p.rows[-1] + 1]] for p in passages]
+    words = [part[views_of(part) == WORD] for part in grams]
+    distinct, columns = np.unique(np.concatenate(words), return_inverse=True)
+    rows = np.repeat(np.arange(len(passages)), [len(part) for part in words])
+    shape = (len(passages), len(distinct) + 1)
+    return sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape=shape)
