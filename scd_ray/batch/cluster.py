@@ -96,7 +96,6 @@ def map_on_ray(
     with ray_running(address, workers):
         import ray
 
+        remote: Any = ray.remote(lambda item: work(item))
         # Copied out, since the object store goes when Ray does.
-        return copy.deepcopy(
-            ray.get([ray.remote(lambda item: work(item)).remote(item) for item in items])
-        )
+        return copy.deepcopy(ray.get([remote.remote(item) for item in items]))

@@ -4,7 +4,7 @@ Before a run writes any solution, it records a claim for each document: the solu
 which run answers for it. Workers add finished rows to a journal, which a run that ends folds into
 the results table. So after a kill at any point:
 
-- a row is trusted only if its run holds the claim, since no later run can have touched its solution;
+- a row is trusted only if its run holds the claim, so no later run touched its solution;
 - a file is overwritten or deleted only if it is claimed, since only then did scd-ray write it.
 """
 
@@ -100,7 +100,8 @@ class Output:
 
     def _foreign(self, name: str) -> UsageError:
         return UsageError(
-            f"{self.folder.address_of(name)} was not written by scd-ray; move it or choose another output"
+            f"{self.folder.address_of(name)} was not written by scd-ray; move it or choose "
+            f"another output"
         )
 
     def _damaged(self, name: str) -> UsageError:

@@ -1,4 +1,4 @@
-"""The Ray Data pipeline: one task that deals out batches, and one stage of actors that score them."""
+"""The Ray Data pipeline: one task deals out batches, and one stage of actors scores them."""
 
 import logging
 import pickle
@@ -76,7 +76,7 @@ class _Dealer(ray.data.Datasource):
     """Streams batches. Those of files hold only names; those of tables hold their rows."""
 
     def __init__(self, corpus: Corpus, groups: list[list[Task]]) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._corpus, self._groups = corpus, ray.put(pickle.dumps(groups))
 
     def estimate_inmemory_data_size(self) -> None:

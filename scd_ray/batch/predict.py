@@ -148,7 +148,8 @@ def _settle(job: Job, plan: Plan) -> tuple[pa.Table, list[str]]:
     results = lookup(pa.concat_tables([fresh, plan.kept]), plan.claims["document"])
     if lost := results["document"].null_count:
         raise RunError(
-            f"{lost:,} results did not reach {job.output.folder.address}; on a cluster, every machine must see it"
+            f"{lost:,} results did not reach {job.output.folder.address}; on a cluster, every "
+            f"machine must see it"
         )
     orphans = plan.claims["solution"].filter(pc.is_null(results["solution"])).drop_null()
     if len(orphans):

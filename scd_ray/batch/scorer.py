@@ -41,7 +41,7 @@ class Job:
                 "solution": None if isinstance(outcome, Exception) else solution,
                 "document_version": item.version,
                 "settings_version": self.settings_version,
-                # An error known from the survey, such as a repeated id, can go while the text stays.
+                # An error from the survey, such as a repeated id, can go while the text stays.
                 "will_retry": isinstance(outcome, StorageError) or bool(item.error),
                 "run": self.run,
             }

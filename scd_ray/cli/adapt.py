@@ -27,7 +27,7 @@ def adapt(
     ] = "author",
     force: options.Force = False,
 ) -> None:
-    """Make a model for your own genre, from unlabelled documents that mostly have one author each."""
+    """Make a model for your own genre, from unlabelled, mostly single-author documents."""
     from scd_ray.batch.cluster import in_ray_job, map_on_ray
     from scd_ray.documents.corpus import Corpus
     from scd_ray.documents.tables import Columns
@@ -59,7 +59,8 @@ def adapt(
 
     data = manifest.training_data
     print(
-        f"Used {data['documents']:,} of {len(items):,} documents, and measured on {data['held_aside']:,} held aside:"
+        f"Used {data['documents']:,} of {len(items):,} documents, and measured on "
+        f"{data['held_aside']:,} held aside:"
     )
     print(f"{'':10}{'ROC AUC':>9}{'Spliced, found':>17}{'As they are, flagged':>23}")
     for name, gain in (("before", before), ("adapted", after)):

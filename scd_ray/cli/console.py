@@ -53,4 +53,4 @@ class _Lines:
     def __call__(self, stage: str, done: int = 0, total: int = 0, note: str = "") -> None:
         if stage != self._stage or done == total or time.monotonic() > self._shown + _LOG_SECONDS:
             self._stage, self._shown = stage, time.monotonic()
-            say(" ".join(filter(None, (stage, total and f"{done:,}/{total:,}", note))))
+            say(" ".join(filter(None, (stage, f"{done:,}/{total:,}" if total else "", note))))

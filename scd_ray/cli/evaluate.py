@@ -26,16 +26,19 @@ def evaluate(
         for fault in result.faults[:_FAULTS_SHOWN]:
             say(fault)
         say(
-            f"scd-ray: nothing was scored, since {len(result.faults):,} solutions are missing or wrong"
+            f"scd-ray: nothing was scored, since {len(result.faults):,} solutions are missing or "
+            f"wrong"
         )
         raise Exit(1)
     print(
-        f"{'':32}{'Documents':>10}{'Macro F1':>10}{'95% interval':>16}{'Precision':>11}{'Recall':>8}{'Accuracy':>10}"
+        f"{'':32}{'Documents':>10}{'Macro F1':>10}{'95% interval':>16}"
+        f"{'Precision':>11}{'Recall':>8}{'Accuracy':>10}"
     )
     for level, task, documents, (f1, precision, recall, accuracy), (low, high) in result.lines:
         name = f"{level} {task}".strip()
         print(
-            f"{name:32}{documents:10,}{f1:10.3f}{low:10.3f}-{high:.3f}{precision:11.3f}{recall:8.3f}{accuracy:10.3f}"
+            f"{name:32}{documents:10,}{f1:10.3f}{low:10.3f}-{high:.3f}"
+            f"{precision:11.3f}{recall:8.3f}{accuracy:10.3f}"
         )
     print()
     for key, value in result.official.items():

@@ -29,7 +29,8 @@ TextColumn = Annotated[str, Option(help="A table's column of texts.")]
 Recipe = Annotated[
     str,
     Argument(
-        help="A built-in recipe (general, pan21 to pan25, deibel, deibel-features, deibel-embeddings, nath-lstm, nath-gru) or a TOML file."
+        help="A built-in recipe (general, pan21 to pan25, deibel, deibel-features, "
+        "deibel-embeddings, nath-lstm, nath-gru) or a TOML file."
     ),
 ]
 Problems = Annotated[

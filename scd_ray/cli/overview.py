@@ -37,7 +37,8 @@ def overview(
     for row in ranked(results, _SHOWN):
         print(
             harmless(
-                f"{percent(row['multi_author_probability']):>5}  {row['verdict']:16} {row['document']}"
+                f"{percent(row['multi_author_probability']):>5}  {row['verdict']:16} "
+                f"{row['document']}"
             )
         )
     say(f"Wrote {page}")

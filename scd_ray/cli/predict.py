@@ -34,7 +34,8 @@ def predict(
         bool,
         Option(
             "--levels",
-            help="Score each of PAN's levels apart, as its organisers lay them out. Implied by a model for each level.",
+            help="Score each of PAN's levels apart, as its organisers lay them out. Implied by a "
+            "model for each level.",
         ),
     ] = False,
 ) -> None:
@@ -51,7 +52,8 @@ def predict(
         found = level_folders(entry.name for entry in folder_at(source).entries())
         if not found:
             raise UsageError(
-                f"{source} has no levels, such as easy/ or dataset1/; for one level, name its own model"
+                f"{source} has no levels, such as easy/ or dataset1/; for one level, name its "
+                f"own model"
             )
         if models and (lacking := found.keys() - models.keys()):
             raise UsageError(

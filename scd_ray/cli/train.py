@@ -29,6 +29,7 @@ def train(
             manifest = training.train(chosen, experiment, destination, progress)
         print(
             harmless(
-                f"Saved {destination.address}. On the development split: {manifest.scores_in_words()}"
+                f"Saved {destination.address}. On the development split: "
+                f"{manifest.scores_in_words()}"
             )
         )

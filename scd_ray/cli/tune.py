@@ -51,6 +51,7 @@ def tune(
         print(f"{failed:,} trials failed; the same command tries them again.")
     print(
         harmless(
-            f"Saved the best model and {search.TABLE} in {folder.address}: {manifest.scores_in_words()}"
+            f"Saved the best model and {search.TABLE} in {folder.address}: "
+            f"{manifest.scores_in_words()}"
         )
     )

@@ -1,5 +1,6 @@
 """A document as the models take it, and the limits on its size."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -34,7 +35,7 @@ class Breaks(StrEnum):
 @dataclass(frozen=True)
 class Document:
     paragraphs: list[str]
-    marked: dict[int, Role] = field(default_factory=dict)  # what the file's own markup says
+    marked: Mapping[int, Role] = field(default_factory=dict)  # what the file's own markup says
     is_problem: bool = False  # PAN's units, each of which is always answered
 
     def __post_init__(self) -> None:

@@ -11,7 +11,8 @@ from scd_ray.documents.plain import decode
 from scd_ray.errors import DocumentError
 
 _NOT_PROSE = set(
-    "head script style noscript template pre nav footer aside svg math button select textarea iframe del rt".split()
+    """head script style noscript template pre nav footer aside svg math button select
+    textarea iframe del rt""".split()
 )
 _NOT_PROSE_ROLES = {
     "banner",
@@ -23,7 +24,8 @@ _NOT_PROSE_ROLES = {
     "footer",
 }
 _BLOCKS = set(
-    "p div li dt dd td th tr ul ol dl table section article main header figure address hr body center form details summary".split()
+    """p div li dt dd td th tr ul ol dl table section article main header figure address hr
+    body center form details summary""".split()
 )
 _ROLES = {
     **dict.fromkeys(["h1", "h2", "h3", "h4", "h5", "h6"], Role.HEADING),

@@ -115,6 +115,8 @@ class _Layout:
         self._lowest_body = {
             line.page: line.top for line in sorted(body, key=lambda line: line.top)
         }
+        self._foot = max(self._lowest_body.values())
+        self._justified = self._width - widths[len(widths) // 2] < 0.5
 
     def is_footnote(self, line: _Line) -> bool:
         return line.size < 0.9 * self.size and line.top > self._lowest_body.get(
@@ -130,6 +132,13 @@ class _Layout:
             line.size / self.size, 1
         ):
             return True
+        # The space between paragraphs does not show at the foot of a page, but lesser signs do.
+        if not follows_below and ends_sentence(last.text) and not line.text[0].islower():
+            page_has_room = last.top < self._foot - 0.5 * self._leading
+            if page_has_room or self._room(last) > (
+                2 if self._justified else _first_word_width(line)
+            ):
+                return True
         shift = self._indent(line) - self._indent(last)
         if abs(shift) > 0.7 * self.size:
             # A first line may be indented or hang; after it, any shift starts a paragraph.
@@ -157,9 +166,14 @@ class _Layout:
 
     def _ends_early(self, line: _Line, following: _Line, inset: float) -> bool:
         """Whether the next line's first word would have fitted on this one."""
-        room = self._width - inset - self._indent(line) - (line.right - line.left)
-        letter = (following.right - following.left) / len(following.text)
-        return room > 1.3 * letter * (len(following.text.split()[0]) + 2)
+        return self._room(line) - inset > 1.5 * _first_word_width(following)
+
+    def _room(self, line: _Line) -> float:
+        return self._width - self._indent(line) - (line.right - line.left)
+
+
+def _first_word_width(line: _Line) -> float:
+    return (line.right - line.left) / len(line.text) * (len(line.text.split()[0]) + 1.5)
 
 
 def _text(paragraph: list[_Line], words: Counter[str]) -> str:

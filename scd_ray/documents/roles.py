@@ -20,7 +20,8 @@ _REFERENCES_TITLE = re.compile(
     r"[\d.# ]*(?:references?(?: list)?|bibliography|works? cited|sources|literature cited):?", re.I
 )
 _REFERENCE = re.compile(
-    rf"(?:\[\d+\] |(?:\d+\. )?[A-Z][\w'-]+(?: [A-Z][\w'-]+)?, (?:[A-Z]\.|[A-Z]\w+(?: [A-Z])?\. [\"A-Z]))"
+    rf"(?:\[\d+\] |(?:\d+\. )?[A-Z][\w'-]+(?: [A-Z][\w'-]+)?, "
+    rf"(?:[A-Z]\.|[A-Z]\w+(?: [A-Z])?\. [\"A-Z]))"
     rf".{{0,400}}?\b{_YEAR}"
 )
 _DATED = re.compile(rf"\b{_YEAR}|https?://|www\.|\bdoi\b")

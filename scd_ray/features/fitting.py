@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
-from numba import njit
 
 from scd_ray.arrays import Array
+from scd_ray.compiled import compiled
 from scd_ray.features import grams as view
-from scd_ray.features.grams import Grams, views_of
 from scd_ray.features.corpus_vectors import train_fasttext
+from scd_ray.features.grams import Grams, views_of
 from scd_ray.features.vocabulary import Vocabulary
 
 _BUCKETS = 1 << 21
@@ -20,6 +20,7 @@ _COLUMNS = {
     view.OPENER: 60,
     view.HABIT: 70,
 }
+_MOST_TRAINING_WORDS = 4_000_000
 _WORDS, _DIMENSIONS = 30_000, 64
 
 
@@ -55,14 +56,15 @@ def _common_grams(grams: Grams) -> Array:
 
 def _word_vectors(grams: Grams) -> tuple[Array, Array]:
     # fastText sees each word as its gram, so that text is tokenised in one place.
-    paragraphs = np.split(grams.values, grams.starts[1:-1])
+    step = int(grams.measures[:, 0].sum()) // _MOST_TRAINING_WORDS + 1
+    paragraphs = np.split(grams.values, grams.starts[1:-1])[::step]
     lines = (" ".join(map(str, p[views_of(p) == view.WORD].tolist())) for p in paragraphs)
     words, vectors = train_fasttext(lines, model="skipgram", dim=_DIMENSIONS, maxn=0)
     vectors = vectors[:_WORDS] - vectors[:1000].mean(axis=0)
     return np.array(words[:_WORDS], np.uint32), vectors.astype(np.float16)
 
 
-@njit(cache=True)
+@compiled
 def _paragraphs_holding(grams: Array, starts: Array) -> Array:
     holders, last = np.zeros(_BUCKETS, np.int32), np.full(_BUCKETS, -1, np.int32)
     for row in range(len(starts) - 1):

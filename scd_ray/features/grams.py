@@ -9,9 +9,9 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from scd_ray.arrays import Array
+from scd_ray.compiled import compiled, inlined, inner
 from scd_ray.features.lexicon import WORD_CLASSES
 from scd_ray.features.lookup import find, index_of
 
@@ -85,29 +85,29 @@ def _cut_with(paragraphs: Sequence[str], lexicon: Array, classes: Array) -> Gram
     return Grams(values[: starts[-1]], starts, measures)
 
 
-@njit(inline="always")
+@inlined
 def _mix(state: int, value: int) -> int:
     state = (state ^ value) * 0x2545F4914F6CDD1D + 1
     return state ^ (state >> 29)
 
 
-@njit(inline="always")
+@inlined
 def _gram(view: int, state: int) -> int:
     return view << VIEW_SHIFT | (_mix(state, view) >> 20) & ((1 << VIEW_SHIFT) - 1)
 
 
-@njit(inline="always")
+@inlined
 def _put(out: Array, at: int, view: int, state: int) -> int:
     out[at] = _gram(view, state)
     return at + 1
 
 
-@njit(inline="always")
+@inlined
 def _kind(character: int) -> int:
     return int(_KINDS[character]) if character < len(_KINDS) else _MARK
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _cut(
     text: Array,
     bounds: Array,
@@ -123,7 +123,7 @@ def _cut(
         starts[row + 1] = _cut_tokens(paragraph, lexicon, classes, out, at, measures[row])
 
 
-@njit
+@inner
 def _cut_characters(text: Array, out: Array, at: int) -> int:
     window = 0  # the last four characters, 16 bits each
     shapes = 0  # the last four shapes, likewise
@@ -141,7 +141,7 @@ def _cut_characters(text: Array, out: Array, at: int) -> int:
     return at
 
 
-@njit(inline="always")
+@inlined
 def _read_word(text: Array, start: int) -> tuple[int, int, int, int, int]:
     """Its end, its hashes as typed and in lower case, its last three letters, and its case."""
     end, typed, lowered, suffix, capitals, digits = start, 0, 0, 0, 0, 0
@@ -170,7 +170,7 @@ def _read_word(text: Array, start: int) -> tuple[int, int, int, int, int]:
     return end, typed, lowered, suffix, case
 
 
-@njit
+@inner
 def _cut_tokens(
     text: Array, lexicon: Array, classes: Array, out: Array, at: int, measures: Array
 ) -> int:

@@ -24,7 +24,8 @@ _CLASSES = {
         toward behind beyond above below along like""",
     "quantifier": """all any some each every both either many much more most few less least several
         other another such same own enough lot lots one two three""",
-    "indefinite": "something anything everything someone anyone everyone somebody anybody everybody",
+    "indefinite": """something anything everything someone anyone everyone somebody anybody
+        everybody""",
     "connective": """however therefore thus hence moreover furthermore nevertheless nonetheless
         consequently additionally accordingly indeed otherwise instead meanwhile similarly
         likewise alternatively""",
@@ -38,8 +39,8 @@ _CLASSES = {
     "opinion": "think believe feel guess suppose suggest recommend hope agree assume",
     "bookish": """whom whilst upon amongst thereby therein thereof whereas wherein whereby shall
         ought albeit notwithstanding regarding towards""",
-    "chat": """lol imo imho btw afaik iirc fyi tbh idk ok okay yeah yep nope hey oh gonna wanna gotta
-        kinda sorta stuff guys cool dunno u ur tho thru cuz""",
+    "chat": """lol imo imho btw afaik iirc fyi tbh idk ok okay yeah yep nope hey oh gonna wanna
+        gotta kinda sorta stuff guys cool dunno u ur tho thru cuz""",
     "courtesy": "please thanks thank sorry hi hello cheers",
     "swearing": "fuck fucking shit damn hell crap ass bullshit",
     "latin": "etc eg ie vs viz cf",

@@ -1,12 +1,12 @@
 """A hash table from grams to their positions in a list, for use inside compiled loops."""
 
 import numpy as np
-from numba import njit
 
 from scd_ray.arrays import Array
+from scd_ray.compiled import compiled, inlined
 
 
-@njit(cache=True)
+@compiled
 def index_of(grams: Array) -> Array:
     """(slots, 2): a gram and its position plus one, or zeros in a free slot."""
     slots = 2
@@ -22,7 +22,7 @@ def index_of(grams: Array) -> Array:
     return table
 
 
-@njit(inline="always")
+@inlined
 def find(table: Array, gram: int) -> int:
     """The gram's position, or -1."""
     slot = gram & (len(table) - 1)

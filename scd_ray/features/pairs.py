@@ -1,10 +1,9 @@
 """How alike each pair of paragraphs in a window is, in every view."""
 
 import numpy as np
-from numba import njit
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from scd_ray.arrays import Array
+from scd_ray.compiled import compiled, inner, trailing_zeros
 from scd_ray.features.grams import VIEW_SHIFT, VIEWS
 
 WIDEST_WINDOW = 63  # a gram's paragraphs are the bits of one integer
@@ -12,7 +11,7 @@ _COSINES = 2 * VIEWS + 2
 SIMILARITIES = 3 * _COSINES
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def similarities(
     grams: Array, starts: Array, topics: Array, rarity: Array, windows: Array
 ) -> Array:
@@ -31,7 +30,7 @@ def similarities(
     return out
 
 
-@njit
+@inner
 def _holders(grams: Array, starts: Array, rows: Array) -> tuple[Array, Array]:
     """The window's distinct grams, and for each the paragraphs that hold it, as bits."""
     total = 0
@@ -58,7 +57,7 @@ def _holders(grams: Array, starts: Array, rows: Array) -> tuple[Array, Array]:
     return distinct[1 : found + 1], holders[1 : found + 1]
 
 
-@njit
+@inner
 def _gram_cosines(grams: Array, holders: Array, rarity: Array, cosines: Array) -> None:
     """Two cosines a view: by rarity in the corpus, and by rarity in the window as well."""
     size = len(cosines)
@@ -90,7 +89,7 @@ def _gram_cosines(grams: Array, holders: Array, rarity: Array, cosines: Array) -
                 cosines[i, j, k] = cosines[j, i, k] = np.sqrt(cosine)
 
 
-@njit(fastmath=True)
+@inner
 def _topic_cosines(topics: Array, rows: Array, cosines: Array) -> None:
     """The cosine of the mean word vectors, and again without what the whole window shares."""
     vectors = topics[rows]
@@ -109,7 +108,7 @@ def _topic_cosines(topics: Array, rows: Array, cosines: Array) -> None:
         vectors = vectors - vectors.sum(axis=0) / np.float32(len(rows))
 
 
-@njit
+@inner
 def _set_in_context(cosines: Array, out: Array) -> None:
     """Each cosine, then less the two paragraphs' mean to the window, then less their best."""
     size = len(cosines)

@@ -89,7 +89,7 @@ def _convert_text(stream: IO[bytes], out: IO[bytes]) -> list[bytes]:
     fields = first.split()
     has_header = len(fields) == 2 and all(map(bytes.isdigit, fields))
     promised, dimensions = map(int, fields) if has_header else (0, max(len(fields) - 1, 2))
-    words = []
+    words: list[bytes] = []
     for number, line in enumerate(chain([b"" if has_header else first], stream), start=1):
         if line.strip():
             word, *values = line.rstrip().rsplit(b" ", dimensions)

@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from scd_ray.arrays import Array
+from scd_ray.compiled import compiled
 from scd_ray.features.grams import CHARACTERS, MEASURES, VIEW_SHIFT, WORD, Grams
 from scd_ray.features.lookup import find, index_of
 from scd_ray.features.pairs import similarities
@@ -50,7 +50,7 @@ class Vocabulary:
         return index_of(self.columns), index_of(self.words), self.vectors.astype(np.float32)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _describe(
     grams: Array,
     starts: Array,

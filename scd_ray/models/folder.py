@@ -58,7 +58,8 @@ def read_model(model: Address, false_alarm_rate: float | None = None) -> SavedMo
         manifest = _read_manifest(folder)
     except FileNotFoundError:
         raise UsageError(
-            f"no model at {folder.address}: name a folder with a {MANIFEST}, or one of {', '.join(SHIPPED)}"
+            f"no model at {folder.address}: name a folder with a {MANIFEST}, or one of "
+            f"{', '.join(SHIPPED)}"
         ) from None
     files = {name: _read_checked(folder, name, known) for name, known in manifest.checksums.items()}
     if false_alarm_rate is not None:

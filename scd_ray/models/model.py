@@ -128,7 +128,7 @@ def _as_document(text: Text) -> Document:
 
 
 def _spread(finding: Finding, roles: list[Role]) -> Finding:
-    """From the prose to all paragraphs. A heading goes with what follows, the rest with what precedes."""
+    """To all paragraphs: a heading goes with the prose after it, the rest with that before."""
     if len(finding.authors) == len(roles):
         return finding
     prose = [at for at, role in enumerate(roles) if role is Role.PROSE]

@@ -61,7 +61,8 @@ def level_folders(names: Iterable[str]) -> dict[str, str]:
         scored = {folder for folder in folders if not folder.endswith("/train")} or folders
         if len(scored) > 1:
             raise UsageError(
-                f"{level} has several splits to score, {', '.join(sorted(scored))}; name one as the input"
+                f"{level} has several splits to score, {', '.join(sorted(scored))}; name one as "
+                f"the input"
             )
         chosen[level] = scored.pop()
     return chosen

@@ -64,7 +64,7 @@ def f1_by_task(truths: Sequence[Answer], solutions: Sequence[Answer]) -> dict[st
 
 
 def diarisation_errors(truth: Sequence[int], given: Sequence[int]) -> tuple[float, float]:
-    """One document's diarisation and Jaccard error rates, each after its best matching of authors."""
+    """One document's diarisation and Jaccard error rates, after matching authors at best."""
     from scipy.optimize import linear_sum_assignment
     from sklearn.metrics.cluster import contingency_matrix
 

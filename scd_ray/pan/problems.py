@@ -26,7 +26,7 @@ class Problem:
 
     @property
     def knows_authors(self) -> bool:
-        """Whether `authors` tells of every pair of paragraphs, and not only of neighbouring runs."""
+        """Whether `authors` tells of every pair of paragraphs, not only of neighbouring runs."""
         count = self.truth.get("authors")
         return "paragraph-authors" in self.truth or count in (2, sum(self.changes) + 1)
 

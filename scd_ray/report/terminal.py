@@ -31,7 +31,8 @@ def show(analysis: Analysis, manifest: Manifest) -> str:
         start = start if len(start) <= room else f"{start[: room - 3]}..."
         author = analysis.paragraph_authors[at] if judged else ""
         lines.append(
-            f"{at + 1:5}  {author:>6}  {wording.percent(chance) if is_compared else '':>6} {mark} {start}"
+            f"{at + 1:5}  {author:>6}  {wording.percent(chance) if is_compared else '':>6} "
+            f"{mark} {start}"
         )
     if judged:
         lines += [

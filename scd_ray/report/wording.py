@@ -47,13 +47,15 @@ def caution(analysis: Analysis, manifest: Manifest) -> str:
         return "This says nothing for or against several authors."
     if not manifest.settings.get("real_documents"):
         return (
-            f"The {manifest.recipe} model is made for a benchmark and often flags real single-author "
+            f"The {manifest.recipe} model is made for a benchmark and often flags real "
+            f"single-author "
             "documents. Use the general model before drawing any conclusion about a person."
         )
     if analysis.verdict is Verdict.NO_CHANGE_FOUND:
-        return "This does not prove one author: many changes of author are missed, short ones above all."
+        return "This does not prove one author: many changes are missed, short ones above all."
     return (
-        f"This is a reason to look closer, not proof. About {manifest.operating_point['false_alarm_rate'] * 100:g} "
+        f"This is a reason to look closer, not proof. About "
+        f"{manifest.operating_point['false_alarm_rate'] * 100:g} "
         "in 100 single-author documents are flagged too, and a new subject or an edit can shift a "
         "writer's style. It does not detect machine-written text."
     )

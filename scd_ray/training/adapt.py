@@ -6,6 +6,7 @@ Each document is taken to have one author, and problems are composed by splicing
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -33,7 +34,7 @@ from scd_ray.training.settings import AllPairsSettings
 FEWEST_DOCUMENTS = 150
 MOST_DOCUMENTS = 20_000  # a larger corpus is sampled
 _MOST_PARAGRAPHS = 200_000  # longer documents are cut, to this many in all
-_CHANGES = {
+_CHANGES: dict[str, Any] = {
     "development_share": 0.33,
     "epochs": 6,
     "problems_per_epoch": 10_000,
@@ -88,7 +89,7 @@ def adapt(
     _require_documents(len(firsts))
     distinct = set(firsts.values())
     passages = [passage for passage in passages_of(sources) if passage.text in distinct]
-    settings = replace(AllPairsSettings(**base.manifest.settings), seed=seed, **_CHANGES)  # type: ignore[arg-type]
+    settings = AllPairsSettings(**base.manifest.settings | _CHANGES | {"seed": seed})
     held = set(split(sorted({passage.author for passage in passages}), settings)[1])
     aside = [passage for passage in passages if passage.author in held]
     train = [passage for passage in passages if passage.author not in held]
@@ -109,13 +110,13 @@ def adapt(
     def fitted(stage: str, chosen: list[Passage], epochs: int) -> Fitter:
         composer, fitter = (
             Composer(chosen, pool),
-            Fitter(replace(settings, epochs=epochs), vocabulary, pool, weights),
+            Fitter(replace(settings, epochs=epochs), vocabulary, weights),
         )
         draw = partial(
             composer.draw, settings.problems_per_epoch, settings.window, settings.two_texts
         )
         progress(stage, 0, epochs)
-        for epoch, _ in enumerate(fitter.epochs(lambda _, random: draw(random)), start=1):
+        for epoch, _ in enumerate(fitter.epochs(lambda _, random: (pool, draw(random))), start=1):
             progress(stage, epoch, epochs)
         return fitter
 
@@ -192,6 +193,7 @@ def _gain(outcomes: Outcomes, point: OperatingPoint) -> Gain:
 def _require_documents(count: int) -> None:
     if count < FEWEST_DOCUMENTS:
         raise UsageError(
-            f"too small a corpus to calibrate: found {count} usable documents (distinct, in English, "
+            f"too small a corpus to calibrate: found {count} usable documents (distinct, in "
+            f"English, "
             f"with two paragraphs of prose or more), and adapt needs {FEWEST_DOCUMENTS}"
         )

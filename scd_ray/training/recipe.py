@@ -26,7 +26,7 @@ class Recipe:
 
     def having(self, changes: Mapping[str, Any]) -> "Recipe":
         known = asdict(self.settings)
-        checked = {}
+        checked: dict[str, Any] = {}
         for name, value in changes.items():
             if name not in known:
                 raise UsageError(f"{self.name} has no setting {name!r}; it has {', '.join(known)}")

@@ -11,7 +11,9 @@ _POSITIVE: _Rule = ("above 0", lambda value: isinstance(value, bool | str) or va
 _SHARE: _Rule = ("from 0 to 1", lambda value: 0 <= value <= 1)
 _PART: _Rule = ("between 0 and 1", lambda value: 0 < value < 1)
 _RULES: dict[str, _Rule] = {
-    **dict.fromkeys(["remix", "shuffle", "two_texts", "pan_share"], _SHARE),
+    **dict.fromkeys(
+        ["remix", "shuffle", "two_texts", "pan_share", "one_subject", "made_up_habits"], _SHARE
+    ),
     **dict.fromkeys(["development_share", "multi_author_share"], _PART),
     **dict.fromkeys(["seed", "weight_decay"], ("0 or more", lambda value: 0 <= value < 2**32)),
     "dropout": ("from 0 to 0.9", lambda value: 0 <= value <= 0.9),
@@ -56,6 +58,8 @@ class AllPairsSettings(Settings):
     # The rest applies to real documents, whose problems are composed.
     problems_per_epoch: int = 10_000
     pan_share: float = 0.5
+    one_subject: float = 0.1
+    made_up_habits: float = 0.25
     two_texts: float = 0.4
     false_alarm_rate: float = 0.05
     multi_author_share: float = 0.25

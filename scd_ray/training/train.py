@@ -26,7 +26,7 @@ def levels_in(inputs: list[Folder]) -> dict[str, list[Folder]]:
 
 
 def prepare(recipe: Recipe, inputs: Sequence[Folder], progress: Progress) -> Experiment:
-    """Read the data and compute its features. TensorFlow is imported only once the data is found."""
+    """Read the data and compute its features. TensorFlow is imported once the data is found."""
     progress("Reading")
     problems: list[Problem] = []
     skipped: list[str] = []

@@ -1,14 +1,14 @@
 """From the network's beliefs about one window to one consistent list of authors."""
 
 import numpy as np
-from numba import njit
 
 from scd_ray.arrays import Array
+from scd_ray.compiled import compiled, inner
 
 _BEAM = 12  # partitions kept for each number of authors
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def decode(logits: Array, counts: Array, change_bar: float, label_weights: Array) -> Array:
     """(windows, paragraphs) of authors from 0, for windows taken to have several authors.
 
@@ -24,7 +24,7 @@ def decode(logits: Array, counts: Array, change_bar: float, label_weights: Array
     return authors
 
 
-@njit
+@inner
 def _search(logits: Array) -> tuple[Array, Array, Array]:
     """Likely partitions, their numbers of authors and their scores, best first."""
     length = len(logits)
@@ -50,7 +50,7 @@ def _search(logits: Array) -> tuple[Array, Array, Array]:
     return partitions, sizes, scores
 
 
-@njit
+@inner
 def _best_of_each_size(scores: Array, sizes: Array, length: int) -> Array:
     taken, kept, count = np.zeros(length + 1, np.int64), np.empty(len(scores), np.int64), 0
     order = np.argsort(-scores)
@@ -63,7 +63,7 @@ def _best_of_each_size(scores: Array, sizes: Array, length: int) -> Array:
     return kept[:count]
 
 
-@njit
+@inner
 def _beliefs(sizes: Array, scores: Array, counts: Array) -> Array:
     """Each partition's probability: the count head shares it out, the pairs divide each share."""
     beliefs = np.zeros(len(sizes))
@@ -72,10 +72,11 @@ def _beliefs(sizes: Array, scores: Array, counts: Array) -> Array:
         if len(members):
             weights = np.exp(scores[members] - scores[members[0]])
             beliefs[members] = (counts[size - 1] + 1e-12) * weights / weights.sum()
-    return beliefs / beliefs.sum()
+    beliefs /= beliefs.sum()
+    return beliefs
 
 
-@njit
+@inner
 def _most_useful(
     partitions: Array, beliefs: Array, logits: Array, change_bar: float, label_weights: Array
 ) -> int:

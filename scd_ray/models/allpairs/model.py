@@ -27,7 +27,8 @@ class AllPairsModel(Model):
 
     def find(self, documents: list[list[str]]) -> list[Finding]:
         pool = self.vocabulary.describe(cut(list(chain.from_iterable(documents))))
-        windows, chances, plans, first = [], [], [], 0
+        windows: list[Array] = []
+        chances, plans, first = [], [], 0
         for document in documents:
             starts, chance = window_starts(len(document), self._window)
             rows = np.arange(first, first + len(document))
@@ -82,7 +83,7 @@ class AllPairsModel(Model):
 def decide(beliefs: Beliefs, point: OperatingPoint) -> list[Window]:
     """The verdict comes first; changes are placed only in the windows that it flags."""
     flagged = beliefs.scores > point.threshold
-    authors = np.ones(beliefs.logits.shape[:2], np.int64)
+    authors: Array = np.ones(beliefs.logits.shape[:2], np.int64)
     authors[flagged] += decode(
         beliefs.logits[flagged],
         beliefs.counts[flagged],

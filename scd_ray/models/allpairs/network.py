@@ -55,7 +55,7 @@ class Block(keras.Layer):
 
 
 class Network(keras.Model):
-    """Gives (pairs, windows) same-author logits and (windows, COUNTS) logits of the author count."""
+    """Gives (pairs, windows) same-author logits and (windows, COUNTS) author-count logits."""
 
     def __init__(
         self, width: int, blocks: int, projection: int, dropout: float, reads_topic: bool

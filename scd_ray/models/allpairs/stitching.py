@@ -47,7 +47,7 @@ def stitch(
 
 
 def _owners(starts: list[int], windows: Sequence[Window], length: int) -> list[int]:
-    """For each boundary, the window that speaks for it: one that found a change, then the most central."""
+    """The window that speaks for each boundary: one that found a change, then the most central."""
     owners, claims = np.zeros(length - 1, int), np.full(length - 1, -1)
     steps = np.arange(len(windows[0].authors) - 1)
     centrality = np.minimum(steps, steps[::-1])
@@ -64,7 +64,7 @@ def _owners(starts: list[int], windows: Sequence[Window], length: int) -> list[i
 def _groups(
     starts: list[int], windows: Sequence[Window], owners: list[int]
 ) -> tuple[list[list[int]], list[bool]]:
-    """The paragraphs that the windows put together, and whether each group may continue the last."""
+    """The paragraphs that the windows put together, and whether each may continue the last."""
     groups, may_continue, group_of = [[0]], [False], [0]
     for paragraph, owner in enumerate(owners, start=1):
         start, authors = starts[owner], windows[owner].authors
@@ -110,7 +110,7 @@ def _link(
 def _candidates(
     groups: list[list[int]], may_continue: list[bool], profiles: Array
 ) -> list[list[int]]:
-    """For each group, a few earlier ones to compare it with: the largest and the nearest in habits."""
+    """For each group, earlier ones to compare it with: the largest and the nearest in habits."""
     centres = np.array([profiles[group].mean(axis=0) for group in groups]) - profiles.mean(axis=0)
     centres /= np.linalg.norm(centres, axis=1, keepdims=True) + 1e-6
     group_of = {paragraph: number for number, group in enumerate(groups) for paragraph in group}

@@ -1,4 +1,4 @@
-"""Deibel and Löfflad (2021): an MLP on the document's embedding, and a BiLSTM over its paragraphs."""
+"""Deibel and Löfflad (2021): an MLP on a document's embedding, a BiLSTM over its paragraphs."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -22,7 +22,7 @@ _MEASURES = len(Complexity._fields)
 
 
 def describe(paragraphs: list[str], vectors: WordVectors) -> Array:
-    """(paragraphs, 5 + dimensions + 1): the measures, the sum of the word vectors, and their number."""
+    """(paragraphs, 5 + dimensions + 1): the measures, the word vectors' sum, and their number."""
     rows = np.empty((len(paragraphs), _MEASURES + vectors.dimensions + 1), np.float32)
     for row, text in zip(rows, paragraphs, strict=True):
         row[:_MEASURES] = complexity(text)

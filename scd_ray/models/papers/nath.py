@@ -62,10 +62,9 @@ class Siamese(keras.Model):
             vocabulary, dimensions, trainable=settings["train_embeddings"]
         )
         self.recurrent = layers.Bidirectional(CELLS[settings["cell"]](settings["units"]))
-        for direction in (self.recurrent.forward_layer, self.recurrent.backward_layer):
-            direction.supports_masking = (
-                True  # they obey the mask, yet Keras warns that they do not
-            )
+        # They obey the mask, yet Keras warns that they do not.
+        for layer in (self.recurrent, self.recurrent.forward_layer, self.recurrent.backward_layer):
+            layer.supports_masking = True
         self.distance = DISTANCES[settings["distance"]]
         # One weight learns slowly, so it starts with the right sign and size.
         slope = 0.2 if settings["distance"] == "manhattan" else 4.0

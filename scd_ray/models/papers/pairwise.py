@@ -1,4 +1,4 @@
-"""What the papers' models share: they judge two paragraphs at a time, and attribute by Algorithm 1."""
+"""What the papers' models share: they judge pairs of paragraphs, and attribute by Algorithm 1."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -23,7 +23,7 @@ class PairwiseModel(Model):
 
     @abstractmethod
     def judge_documents(self, documents: list[Array]) -> tuple[Array, list[Array]]:
-        """From each document's rows: its probability of several authors, and those of its changes."""
+        """From each document's rows: the probabilities of several authors and of each change."""
 
     def find(self, documents: list[list[str]]) -> list[Finding]:
         return self.find_in(self.encode(documents), [len(document) for document in documents])
@@ -31,7 +31,7 @@ class PairwiseModel(Model):
     def find_in(self, rows: Array, lengths: list[int]) -> list[Finding]:
         several, probabilities = self.judge_documents(np.split(rows, np.cumsum(lengths)[:-1]))
         changes = [(gaps > 0.5).astype(int).tolist() for gaps in probabilities]
-        authors = attribute(changes, lambda pairs: self._judge(rows, pairs) > 0.5)
+        authors = attribute(changes, lambda pairs: self.judge(rows, pairs) > 0.5)
         return [
             Finding(p > 0.5, round(p, 4), gaps, chances.astype(float).round(4).tolist(), who)
             for p, gaps, chances, who in zip(
@@ -42,10 +42,10 @@ class PairwiseModel(Model):
     def compare(self, paragraphs: list[str]) -> Array:
         upper = np.zeros((len(paragraphs), len(paragraphs)))
         cells = np.triu_indices(len(paragraphs), 1)
-        upper[cells] = self._judge(self.encode([paragraphs]), np.stack(cells, axis=1))
+        upper[cells] = self.judge(self.encode([paragraphs]), np.stack(cells, axis=1))
         return upper + upper.T
 
-    def _judge(self, rows: Array, pairs: Array) -> Array:
+    def judge(self, rows: Array, pairs: Array) -> Array:
         return in_chunks(lambda chunk: self.judge_pairs(rows[chunk]), pairs)
 
 

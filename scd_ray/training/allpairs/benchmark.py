@@ -8,6 +8,7 @@ import numpy as np
 
 from scd_ray.features.fitting import learn_vocabulary
 from scd_ray.features.grams import cut
+from scd_ray.features.vocabulary import Described
 from scd_ray.models.allpairs.operating_point import OperatingPoint
 from scd_ray.models.manifest import Manifest
 from scd_ray.pan.problems import Problem
@@ -39,7 +40,7 @@ class _Training(Training):
     def __init__(self, data: BenchmarkExperiment, recipe: Recipe) -> None:
         self._data, self._manifest = data, data.manifest(recipe)
         self._settings = cast(AllPairsSettings, recipe.settings)
-        self._fitter = Fitter(self._settings, data.vocabulary, data.pool)
+        self._fitter = Fitter(self._settings, data.vocabulary)
 
     def epochs(self) -> Iterator[float]:
         data = self._data
@@ -54,14 +55,16 @@ class _Training(Training):
     def finish(self) -> tuple[Manifest, dict[str, bytes]]:
         return self._manifest, self._fitter.files()
 
-    def _draw(self, progress: float, random: np.random.Generator) -> list[Example]:
+    def _draw(
+        self, progress: float, random: np.random.Generator
+    ) -> tuple[Described, list[Example]]:
         settings = self._settings
         share = settings.remix * (progress < _REMIX_UNTIL)
         drawn = [
             remixed(e, settings.shuffle, random) if random.random() < share else e
             for e in self._data.train
         ]
-        return [cropped(example, settings.window, random) for example in drawn]
+        return self._data.pool, [cropped(example, settings.window, random) for example in drawn]
 
     def _scores(self, outcomes: Outcomes, point: OperatingPoint) -> dict[str, float]:
         if not self._data.labels_count:

@@ -1,4 +1,4 @@
-"""Compose problems from single-author texts, so that style tells the answer and little else does."""
+"""Compose problems from single-author texts, so that little but style tells the answer."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -37,6 +37,12 @@ def passages_of(sources: Sequence[Source]) -> list[Passage]:
     return passages
 
 
+class _Base(NamedTuple):
+    passage: Passage
+    others: list[Passage]  # the nearest by other authors
+    own: list[Passage]  # from its author's other texts
+
+
 class Composer:
     """Every genre is drawn equally often, and a problem's length is drawn before its authors."""
 
@@ -44,14 +50,14 @@ class Composer:
         by_genre = defaultdict(list)
         for passage in passages:
             by_genre[passage.genre].append(passage)
-        self._bases: list[tuple[Passage, list[Passage], list[Passage]]] = []
+        self._bases: list[_Base] = []
         weights: list[float] = []
         for members in by_genre.values():
             by_author = defaultdict(list)
             for passage in members:
                 by_author[passage.author].append(passage)
             bases = [
-                (passage, others, _other_texts(passage, by_author[passage.author]))
+                _Base(passage, others, _other_texts(passage, by_author[passage.author]))
                 for passage, others in zip(members, _nearest(members, pool), strict=True)
                 if others and len(passage.rows) > 1
             ]
@@ -71,17 +77,16 @@ class Composer:
     ) -> list[Example]:
         """`two_texts` of the single-author problems splice in another text by the same author."""
         numbers = random.choice(len(self._bases), count, p=self._weights)
-        return [_compose(*self._bases[number], window, two_texts, random) for number in numbers]
+        return [_compose(self._bases[number], window, two_texts, random) for number in numbers]
 
 
 def _compose(
-    base: Passage,
-    others: list[Passage],
-    own: list[Passage],
+    drawn: _Base,
     window: int,
     two_texts: float,
     random: np.random.Generator,
 ) -> Example:
+    base, others, own = drawn
     shortest = 2 if random.random() < 0.25 else 4
     length = min(len(base.rows), int(random.integers(shortest, window + 1)))
     start = int(random.integers(len(base.rows) - length + 1))

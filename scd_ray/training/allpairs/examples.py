@@ -38,7 +38,7 @@ def cropped(example: Example, size: int, random: np.random.Generator) -> Example
 
 
 def remixed(example: Example, shuffle: float, random: np.random.Generator) -> Example:
-    """A new problem from an old one: without an author or some paragraphs, perhaps in a new order."""
+    """A new problem from an old one: without an author or some paragraphs, perhaps reordered."""
     length = len(example.rows)
     if not example.knows_authors:
         # Whole runs must stay, or two that are not known to differ would become neighbours.

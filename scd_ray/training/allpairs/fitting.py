@@ -9,6 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from scd_ray.arrays import Array, pack, pack_weights
+from scd_ray.features.grams import cut
 from scd_ray.features.vocabulary import Described, Vocabulary
 from scd_ray.models.allpairs.inputs import layout, network_inputs
 from scd_ray.models.allpairs.network import COUNTS, Network, Tensor, export, signature
@@ -16,6 +17,8 @@ from scd_ray.models.allpairs.windows import Forward, by_size
 from scd_ray.training.allpairs.examples import Example
 from scd_ray.training.settings import AllPairsSettings
 
+# An epoch's examples and their pool, given how far training has come, from 0 to 1.
+Draw = Callable[[float, np.random.Generator], tuple[Described, list[Example]]]
 _TARGETS = {
     "same": tf.TensorSpec((None, None)),  # (pairs, windows)
     "weights": tf.TensorSpec((None, None)),  # (pairs, windows)
@@ -28,11 +31,10 @@ class Fitter:
         self,
         settings: AllPairsSettings,
         vocabulary: Vocabulary,
-        pool: Described,
         weights: Sequence[Array] | None = None,
     ) -> None:
         keras.utils.set_random_seed(settings.seed)
-        self._settings, self._vocabulary, self._pool = settings, vocabulary, pool
+        self._settings, self._vocabulary = settings, vocabulary
         self._random = np.random.default_rng(settings.seed)
         self.network = Network(
             settings.width,
@@ -41,7 +43,8 @@ class Fitter:
             settings.dropout,
             settings.reads_topic,
         )
-        self.network(network_inputs(vocabulary, pool, np.zeros((2, 3), np.int64)))
+        blank = vocabulary.describe(cut([""]))
+        self.network(network_inputs(vocabulary, blank, np.zeros((2, 3), np.int64)))
         if weights is not None:
             self.network.set_weights(weights)
         self._optimizer = keras.optimizers.AdamW(0.0, weight_decay=settings.weight_decay)
@@ -50,20 +53,19 @@ class Fitter:
         self._step = tf.function(self._learn, input_signature=[specs, _TARGETS], autograph=False)
         self.forward: Forward = tf.function(self.network, input_signature=[specs], autograph=False)
 
-    def epochs(
-        self, draw: Callable[[float, np.random.Generator], list[Example]]
-    ) -> Iterator[float]:
-        """Train, yielding each epoch's loss. `draw` is told how far training has come, from 0 to 1."""
+    def epochs(self, draw: Draw) -> Iterator[float]:
+        """Train, yielding each epoch's loss."""
         epochs = self._settings.epochs
         for epoch in range(epochs):
-            batches = self._batches(draw(epoch / epochs, self._random))
+            pool, examples = draw(epoch / epochs, self._random)
+            batches = self._batches(examples)
             losses = []
             for number, batch in enumerate(batches):
                 progress = (epoch + (number + 0.5) / len(batches)) / epochs
                 rate = self._settings.learning_rate * min(progress / 0.05, (1 - progress) / 0.95)
                 self._optimizer.learning_rate.assign(rate)
                 rows = np.array([example.rows for example in batch])
-                inputs = network_inputs(self._vocabulary, self._pool, rows)
+                inputs = network_inputs(self._vocabulary, pool, rows)
                 losses.append(float(self._step(inputs, self._targets(batch))))
             yield float(np.mean(losses))
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
+from random import Random
 from typing import cast
 
 import numpy as np
@@ -11,18 +12,20 @@ from scd_ray.errors import UsageError
 from scd_ray.features.fitting import learn_vocabulary
 from scd_ray.features.grams import cut
 from scd_ray.features.normal import normalised
+from scd_ray.features.vocabulary import Described
 from scd_ray.models.manifest import Manifest
 from scd_ray.training.allpairs.calibration import Outcomes, for_real_documents
 from scd_ray.training.allpairs.composing import Composer, passages_of
 from scd_ray.training.allpairs.examples import Example
 from scd_ray.training.allpairs.fitting import Fitter
+from scd_ray.training.allpairs.restyling import restyled
 from scd_ray.training.allpairs.sources import PAN_GENRE, Source
 from scd_ray.training.experiment import Experiment, Training, split
 from scd_ray.training.recipe import Recipe
 from scd_ray.training.settings import AllPairsSettings
 
 # Real single-author documents do change subject, so some of those calibrated on do too.
-CALIBRATION_TWO_TEXTS = 0.3
+_CALIBRATION_TWO_TEXTS = 0.3
 
 
 class GeneralExperiment(Experiment):
@@ -37,7 +40,8 @@ class GeneralExperiment(Experiment):
             held.update(split(authors, settings, fewest=2)[1])
         if not held:
             raise _too_few()
-        grams = cut([normalised(text) for source in sources for text in source.paragraphs])
+        self.texts = [normalised(text) for source in sources for text in source.paragraphs]
+        grams = cut(self.texts)
         self.vocabulary = learn_vocabulary(grams)
         self.pool = self.vocabulary.describe(grams)
         passages = passages_of(sources)
@@ -62,7 +66,7 @@ class _Training(Training):
     def __init__(self, data: GeneralExperiment, recipe: Recipe) -> None:
         self._data, self._manifest = data, data.manifest(recipe)
         self._settings = cast(AllPairsSettings, recipe.settings)
-        self._fitter = Fitter(self._settings, data.vocabulary, data.pool)
+        self._fitter = Fitter(self._settings, data.vocabulary)
 
     def epochs(self) -> Iterator[float]:
         for _ in self._fitter.epochs(self._draw):
@@ -79,10 +83,10 @@ class _Training(Training):
         }
         return self._manifest, self._fitter.files()
 
-    def _draw(self, _: float, random: np.random.Generator) -> list[Example]:
+    def _draw(self, _: float, random: np.random.Generator) -> tuple[Described, list[Example]]:
         data, settings = self._data, self._settings
         lent = int(settings.pan_share * settings.problems_per_epoch) if data.pan else 0
-        return [
+        examples = [
             example
             for composer, count in (
                 (data.prose, settings.problems_per_epoch - lent),
@@ -91,11 +95,13 @@ class _Training(Training):
             if count
             for example in composer.draw(count, settings.window, settings.two_texts, random)
         ]
+        texts, examples = restyled(examples, data.texts, settings, Random(random.random()))
+        return data.vocabulary.describe(cut(texts)), examples
 
     def _outcomes(self, count: int) -> Outcomes:
         data, random = self._data, np.random.default_rng(0)
         examples = data.development.draw(
-            count, self._settings.window, CALIBRATION_TWO_TEXTS, random
+            count, self._settings.window, _CALIBRATION_TWO_TEXTS, random
         )
         return Outcomes(self._fitter.forward, data.vocabulary, data.pool, examples)
 

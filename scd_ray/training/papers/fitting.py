@@ -55,7 +55,7 @@ def fit(
 
 
 def shuffled_batches(
-    groups: Iterable[Sequence[int]], size: int, random: np.random.Generator
+    groups: Iterable[Sequence[int] | Array], size: int, random: np.random.Generator
 ) -> list[Array]:
     """Batches of item numbers in a random order, each from within one group."""
     batches = [

@@ -84,4 +84,7 @@ class _Training(Training):
         for batch in shuffled_batches(
             np.array_split(ranked, len(ranked) // (8 * size) + 1), size, random
         ):
-            yield trimmed(rows[batch[:, None] + (0, 1)]), self._data.labels[batch, None]
+            yield (
+                trimmed(rows[np.stack([batch, batch + 1], axis=1)]),
+                self._data.labels[batch, None],
+            )

@@ -1,0 +1,100 @@
+import os
+import shutil
+import subprocess
+import uuid
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from support import free_port, scd_ray_command, wait_for, write_problems
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def offline(tmp_path_factory):
+    """Keep Ray and boto3 from contacting anything but this machine, and out of the real home."""
+    home = tmp_path_factory.mktemp("home")
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    for name in [name for name in os.environ if name.startswith(("AWS_", "RAY_"))]:
+        del os.environ[name]
+    os.environ.update(
+        HOME=str(home),
+        XDG_CACHE_HOME=str(home / "cache"),
+        RAY_USAGE_STATS_ENABLED="0",
+        RAY_USAGE_STATS_REPORT_URL="http://127.0.0.1:9/",
+        RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
+        RAY_ENABLE_UV_RUN_RUNTIME_ENV="0",
+        AWS_EC2_METADATA_DISABLED="true",
+        AWS_DEFAULT_REGION="us-east-1",
+        AWS_ENDPOINT_URL=f"http://127.0.0.1:{free_port()}",
+        AWS_ACCESS_KEY_ID="test",
+        AWS_SECRET_ACCESS_KEY="test",
+    )
+
+
+@pytest.fixture(scope="session")
+def s3(offline, tmp_path_factory):
+    """A client of a real S3 server."""
+    if not shutil.which("weed"):
+        pytest.skip("needs SeaweedFS's weed on the PATH")
+    from s3_server import seaweed
+
+    with seaweed(tmp_path_factory.mktemp("s3"), os.environ["AWS_ENDPOINT_URL"]) as client:
+        yield client
+
+
+@pytest.fixture
+def bucket(s3):
+    """The address of a new prefix."""
+    return f"s3://tests/{uuid.uuid4().hex}"
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    if "SCD_RAY_CORPORA" not in os.environ:
+        pytest.skip("set SCD_RAY_CORPORA to a folder of unpacked corpora")
+    return Path(os.environ["SCD_RAY_CORPORA"])
+
+
+@pytest.fixture(scope="session")
+def problems(tmp_path_factory):
+    return write_problems(tmp_path_factory.mktemp("problems"), 120)
+
+
+@pytest.fixture(scope="session", params=["general", "pan21"])
+def shipped(request):
+    import scd_ray
+
+    return scd_ray.load(request.param)
+
+
+@pytest.fixture(scope="session")
+def general():
+    import scd_ray
+
+    return scd_ray.load()
+
+
+@pytest.fixture
+def started():
+    """Starts commands in the background, and kills what is left of them."""
+    processes = []
+
+    def start(*arguments, **options):
+        processes.append(
+            subprocess.Popen(
+                scd_ray_command(*arguments),
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                text=True,
+                **options,
+            )
+        )
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        process.kill()
+        wait_for(lambda process=process: process.poll() is not None)

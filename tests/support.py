@@ -1,0 +1,119 @@
+"""Made-up corpora, and the command run as users run it."""
+
+import json
+import random
+import socket
+import subprocess
+import sys
+import time
+from itertools import pairwise
+from pathlib import Path
+
+from scd_ray.storage import folder_at
+
+ROOT = Path(__file__).parent.parent
+EXAMPLES = ROOT / "examples"
+_WORDS = sorted(
+    {
+        w
+        for path in sorted(EXAMPLES.glob("*author*.txt"))
+        for w in path.read_text().lower().split()
+        if w.isalpha()
+    }
+)
+_COMMON = [
+    "the",
+    "and",
+    "to",
+    "of",
+    "that",
+    "it",
+    "for",
+    "with",
+    "you",
+    "this",
+    "are",
+    "be",
+    "have",
+    "not",
+    "but",
+    "they",
+    "from",
+    "we",
+    "my",
+    "which",
+]
+
+
+def paragraph(author, rng):
+    """Nonsense in one of endlessly many styles."""
+    habits = random.Random(author)
+    words = habits.sample(_WORDS, 40) + habits.sample(_COMMON, 8) * 5
+    comma, stop = habits.choice([",", ";", " -", ""]), habits.choice([".", "!", "..."])
+    capital, length = habits.choice([str.capitalize, str]), habits.randint(4, 10)
+
+    def clause():
+        return " ".join(rng.choices(words, k=length))
+
+    return " ".join(capital(f"{clause()}{comma} {clause()}{stop}") for _ in range(4))
+
+
+def write_problems(folder, count, seed=0):
+    rng = random.Random(seed)
+    folder.mkdir(parents=True, exist_ok=True)
+    for number in range(1, count + 1):
+        pool = [rng.random() for _ in range(rng.randint(1, 3))]
+        writers = [rng.choice(pool) for _ in range(rng.randint(3, 6))]
+        authors = [list(dict.fromkeys(writers)).index(writer) + 1 for writer in writers]
+        truth = {
+            "authors": max(authors),
+            "multi-author": int(max(authors) > 1),
+            "changes": [int(a != b) for a, b in pairwise(authors)],
+            "paragraph-authors": authors,
+        }
+        (folder / f"problem-{number}.txt").write_text("\n".join(paragraph(w, rng) for w in writers))
+        (folder / f"truth-problem-{number}.json").write_text(json.dumps(truth))
+    return folder
+
+
+def scd_ray_command(*arguments):
+    return [sys.executable, "-m", "scd_ray", *map(str, arguments)]
+
+
+def run(*arguments, status=0, **options):
+    result = subprocess.run(
+        scd_ray_command(*arguments), capture_output=True, text=True, timeout=400, **options
+    )
+    assert result.returncode == status, result.stdout + result.stderr
+    assert "Traceback" not in result.stderr
+    return result
+
+
+def solutions(address):
+    folder = folder_at(address)
+    names = [e.name for e in folder.entries() if e.name.rpartition("/")[2].startswith("solution-")]
+    return dict(zip(names, folder.each(folder.read, names), strict=True))
+
+
+def summary(address):
+    return json.loads(folder_at(address).read("summary.json"))
+
+
+def upload(source, address):
+    folder = folder_at(address)
+    folder.each(lambda path: folder.write(path.name, path.read_bytes()), source.iterdir())
+    return address
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return value

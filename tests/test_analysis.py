@@ -1,0 +1,180 @@
+import json
+import random
+import shutil
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import EXAMPLES, ROOT, paragraph
+
+import scd_ray
+from scd_ray.documents.document import Document
+
+SHIPPED = ROOT / "scd_ray/models/shipped"
+ONE, TWO = (
+    (EXAMPLES / name).read_text().strip().split("\n\n")
+    for name in ("one-author.txt", "two-authors.txt")
+)
+
+
+def written_by(authors, seed=0):
+    rng = random.Random(seed)
+    return [paragraph(author, rng) for author in authors]
+
+
+def assert_consistent(analysis):
+    authors = analysis.paragraph_authors
+    assert len(authors) == len(analysis.paragraphs) == len(analysis.change_probabilities) + 1
+    assert analysis.changes == [int(a != b) for a, b in pairwise(authors)]
+    assert (analysis.verdict == "style-change") == any(analysis.changes)
+    assert list(dict.fromkeys(authors)) == list(range(1, max(authors) + 1))
+    assert all(
+        0 <= p <= 1 for p in [analysis.multi_author_probability, *analysis.change_probabilities]
+    )
+    assert (analysis.verdict == "inconclusive") == bool(analysis.reason)
+
+
+def test_the_examples(general):
+    assert general.analyze(ONE).verdict == "no-change-found"
+    assert general.analyze(TWO).paragraph_authors == [1, 1, 1, 2, 2, 1]
+
+
+@given(st.lists(st.tuples(st.integers(0, 7), st.integers(1, 9)), min_size=1, max_size=12))
+def test_the_answers_always_agree(shipped, runs):
+    paragraphs = written_by([author for author, length in runs for _ in range(length)])
+    paragraphs[len(runs) // 2 :: 5] = ["A short line"] * len(paragraphs[len(runs) // 2 :: 5])
+    assert_consistent(shipped.analyze(paragraphs))
+
+
+@given(
+    st.lists(st.text(max_size=300), min_size=1, max_size=6).filter(
+        lambda texts: "".join(texts).strip()
+    )
+)
+def test_any_units_are_answered(shipped, units):
+    analysis = shipped.analyze(Document(units, is_problem=True))
+    assert_consistent(analysis)
+    assert analysis.verdict != "inconclusive"
+
+
+def test_an_answer_does_not_depend_on_its_batch(shipped):
+    rng = random.Random(1)
+    texts = [
+        written_by(rng.choices(range(3), k=rng.choice([1, 2, 3, 5, 9, 40])), seed)
+        for seed in range(200)
+    ]
+    assert list(shipped.analyze_many(texts)) == [shipped.analyze(text) for text in texts]
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("Only four words here", "too little text"),
+        (ONE[1] * 3000, "too little text"),
+        (["这是一个关于风格变化的中文段落。" * 12] * 3, "not English"),
+        (["🐝🍯 " * 60] * 3, "not English"),
+        (
+            [
+                "Die Bienen auf dem Dach sind in diesem Jahr so fleißig wie nie, was uns alle "
+                "sehr freut. " * 3
+            ]
+            * 3,
+            "not English",
+        ),
+    ],
+    ids=["four words", "one megabyte", "Chinese", "emoji", "German"],
+)
+def test_inconclusive(shipped, text, reason):
+    analysis = shipped.analyze(text)
+    assert_consistent(analysis)
+    assert reason in analysis.reason
+
+
+@pytest.mark.parametrize("paragraphs", [ONE[1:3], [ONE[1]] * 2, [ONE[1]] * 6, [ONE[1]] * 40])
+def test_two_or_identical_paragraphs_are_one_author(general, paragraphs):
+    assert general.analyze(paragraphs).verdict == "no-change-found"
+
+
+def test_general_is_blind_to_spacing_and_quotes(general):
+    retyped = [
+        text.replace("'", "\u2019").replace(". ", ".  ").replace(" the ", "\u00a0the\t") + " "
+        for text in TWO[:3]
+    ]
+    one, other = general.analyze(TWO), general.analyze(retyped + TWO[3:])
+    assert (one.multi_author_probability, one.change_probabilities) == (
+        other.multi_author_probability,
+        other.change_probabilities,
+    )
+
+
+def test_headings_quotations_and_references_are_marked_and_change_nothing(general):
+    reference = (
+        "Example, A. (2019). An invented handbook of keeping bees upon the roofs of tall "
+        "buildings. Nowhere Press."
+    )
+    added = [
+        *ONE[:3],
+        f"\u201c{TWO[3]}\u201d",
+        "Figure 1: " + TWO[4],
+        *ONE[3:],
+        "References",
+        reference,
+    ]
+    analysis = general.analyze(added)
+    assert [role for role in analysis.paragraph_roles if role != "prose"] == [
+        "short",
+        "quotation",
+        "caption",
+        "heading",
+        "reference",
+    ]
+    assert analysis.multi_author_probability == general.analyze(ONE).multi_author_probability
+
+
+def test_an_author_is_recognised_on_returning_much_later(general):
+    authors = general.analyze(written_by([3] * 40 + [4] * 200 + [3] * 40)).paragraph_authors
+    assert authors[10] == authors[270] != authors[150]
+
+
+def test_there_is_no_cap_on_authors(general):
+    assert (
+        max(general.analyze(written_by([a for a in range(20) for _ in range(8)])).paragraph_authors)
+        > 8
+    )
+
+
+def test_the_false_alarm_rate_moves_the_threshold():
+    thresholds = [
+        scd_ray.load(false_alarm_rate=rate).point.threshold for rate in (0.01, 0.05, 0.25)
+    ]
+    assert thresholds[0] > thresholds[1] == scd_ray.load().point.threshold > thresholds[2]
+    with pytest.raises(scd_ray.UsageError, match=r"0\.05 is 5%"):
+        scd_ray.load(false_alarm_rate=5)
+
+
+def test_wrong_calls(general):
+    with pytest.raises(scd_ray.DocumentError, match="empty"):
+        general.analyze(" \n")
+    with pytest.raises(scd_ray.DocumentError, match="limit is 100,000"):
+        general.analyze("a\n" * 100_001)
+    with pytest.raises(TypeError, match=r"scd_ray\.read"):
+        general.analyze(EXAMPLES / "one-author.txt")
+    with pytest.raises(TypeError, match="several"):
+        list(general.analyze_many("one text"))
+
+
+@pytest.mark.parametrize("name", ["general", "pan21"])
+def test_a_shipped_model_is_small_and_has_a_card(name):
+    assert sum(path.stat().st_size for path in (SHIPPED / name).iterdir()) < 20_000_000
+    assert (SHIPPED / name / "README.md").is_file()
+
+
+def test_a_damaged_or_newer_model_is_refused(tmp_path):
+    folder = shutil.copytree(SHIPPED / "pan21", tmp_path / "model")
+    (folder / "network.onnx").write_bytes(b"cut")
+    with pytest.raises(scd_ray.UsageError, match=r"network\.onnx is missing or altered"):
+        scd_ray.load(folder)
+    (folder / "manifest.json").write_text(json.dumps({"format": 99}))
+    with pytest.raises(scd_ray.UsageError, match="newer"):
+        scd_ray.load(folder)

@@ -1,0 +1,133 @@
+import json
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import precision_recall_fscore_support
+from support import run
+
+from scd_ray.pan.evaluation import evaluate
+from scd_ray.pan.measures import confusions, diarisation_errors, macro
+from scd_ray.pan.problems import training_problems
+from scd_ray.storage import folder_at
+
+
+def answer(authors):
+    changes = [int(a != b) for a, b in pairwise(authors)]
+    return {"multi-author": int(any(changes)), "changes": changes, "paragraph-authors": authors}
+
+
+def put(folder, name, content):
+    folder_at(folder).write(name, json.dumps(content).encode())
+
+
+@given(st.lists(st.tuples(st.integers(1, 5), st.integers(1, 9)), min_size=1))
+def test_measures_equal_scikit_learns(pairs):
+    true, said = map(list, zip(*pairs, strict=True))
+    scores = macro(confusions([{"t": true}], [{"t": said}], "t").sum(axis=0), range(1, 5))
+    expected = precision_recall_fscore_support(
+        true, said, labels=[1, 2, 3, 4], average="macro", zero_division=0
+    )
+    assert (scores.precision, scores.recall, scores.f1) == pytest.approx(expected[:3])
+
+
+def test_the_official_evaluators_figures(corpora, tmp_path):
+    for problem in training_problems(folder_at(corpora / "pan21/validation"))[0]:
+        labels = [len(text) % 3 for text in problem.paragraphs]
+        order = list(dict.fromkeys(labels))
+        put(
+            tmp_path,
+            f"solution-{problem.name[:-4]}.json",
+            answer([order.index(x) + 1 for x in labels]),
+        )
+    result = evaluate(folder_at(tmp_path), folder_at(corpora / "pan21/validation"))
+    assert list(result.official.values()) == pytest.approx(
+        [0.47175480769230765, 0.4951232632511767, 0.30038641066946614], abs=1e-14
+    )
+
+
+def test_the_shipped_model_meets_its_targets(corpora, tmp_path):
+    run("predict", "-i", corpora / "pan21/validation", "-o", tmp_path, "--model", "pan21")
+    scores = evaluate(folder_at(tmp_path), folder_at(corpora / "pan21/validation")).official
+    assert all(
+        score >= target for score, target in zip(scores.values(), (0.83, 0.785, 0.555), strict=True)
+    )
+
+
+def test_missing_and_wrong_solutions_are_named(tmp_path):
+    for number in (1, 2, 3, 4):
+        put(tmp_path, f"truth/truth-problem-{number}.json", answer([1, 2]))
+    put(tmp_path, "out/solution-problem-1.json", answer([1, 2]))
+    put(tmp_path, "out/solution-problem-2.json", answer([1, 2, 2]))
+    (tmp_path / "out/solution-problem-3.json").write_text("{")
+    errors = run(
+        "evaluate", "-p", tmp_path / "out", "-t", tmp_path / "truth", "-o", tmp_path, status=1
+    ).stderr
+    assert 'problem-2.json: "changes" has 2 values, and the truth has 1' in errors
+    assert "problem-3.json: not JSON" in errors
+    assert "problem-4.json: missing" in errors
+    assert not (tmp_path / "evaluation.txt").exists()
+
+
+RIGHT, WRONG = [1, 1, 2, 2], [1, 2, 2, 2]  # of the changes, one is right: macro F1 0.25
+
+
+@pytest.mark.parametrize(
+    ("keys", "levels", "file", "expected"),
+    [
+        (
+            2,
+            {"dataset-narrow": RIGHT, "dataset-wide": WRONG},
+            "evaluation.txt",
+            {"task1_score": 1, "task2_score": 2 / 3},
+        ),
+        (
+            3,
+            {"": RIGHT},
+            "evaluation.txt",
+            {"task1_score": 1, "task2_score": 1, "task3_score": 0.5},
+        ),
+        (
+            3,
+            {"dataset1": WRONG, "dataset2": RIGHT, "dataset3": RIGHT},
+            "evaluation.prototext",
+            {
+                "task1_f1_score": 0.25,
+                "task2_der": 1,
+                "task2_f1_score": 0.4,
+                "task2_jer": 1,
+                "task3_f1_score": 1,
+            },
+        ),
+        (1, {"": WRONG}, "evaluation.prototext", {"f1_score": 0.25}),
+        (
+            1,
+            {"easy": RIGHT, "hard": WRONG},
+            "evaluation.prototext",
+            {"task1_f1_score": 1, "task3_f1_score": 0.25},
+        ),
+        (1, {"medium/validation": WRONG}, "evaluation.prototext", {"task2_f1_score": 0.25}),
+    ],
+    ids=["2020", "2021", "2022", "2023", "2024", "2025"],
+)
+def test_each_edition(tmp_path, keys, levels, file, expected):
+    truth = {
+        key: answer(RIGHT)[key] for key in ("changes", "multi-author", "paragraph-authors")[:keys]
+    }
+    for level, authors in levels.items():
+        put(tmp_path / "truth" / level, "truth-problem-1.json", truth)
+        put(tmp_path / "out" / level.partition("/")[0], "solution-problem-1.json", answer(authors))
+    result = evaluate(folder_at(tmp_path / "out"), folder_at(tmp_path / "truth"))
+    assert (result.edition.result_file, result.official) == (file, pytest.approx(expected))
+    key, value = next(iter(result.official.items()))
+    assert (
+        result.result_file()
+        .decode()
+        .startswith(f'measure{{\n  key: "{key}"\n  value: "{value}"\n}}\n')
+    )
+
+
+def test_diarisation_errors_match_authors_first():
+    assert diarisation_errors([1, 1, 2], [2, 2, 1]) == (0, 0)
+    assert diarisation_errors(RIGHT, WRONG) == pytest.approx((1 / 4, 1 - (1 / 2 + 2 / 3) / 2))

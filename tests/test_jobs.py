@@ -1,0 +1,158 @@
+"""The commands in jobs/, against a head and two worker nodes with authentication on."""
+
+import os
+import secrets
+import subprocess
+import sys
+import tempfile
+import urllib.error
+import urllib.request
+from contextlib import suppress
+from pathlib import Path
+from types import SimpleNamespace
+
+import pandas as pd
+import psutil
+import pytest
+from support import ROOT, free_port, run, solutions, summary, upload, wait_for, write_problems
+
+import scd_ray
+from scd_ray.storage import folder_at
+
+
+def kill(node):
+    with suppress(psutil.NoSuchProcess):
+        for process in [
+            psutil.Process(node.pid),
+            *psutil.Process(node.pid).children(recursive=True),
+        ]:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+    node.wait()
+
+
+@pytest.fixture(scope="module")
+def cluster(s3):
+    port, dashboard = free_port(), free_port()
+    env = os.environ | {
+        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+        "RAY_AUTH_MODE": "token",
+        "RAY_AUTH_TOKEN": secrets.token_hex(16),
+        "RAY_API_SERVER_ADDRESS": f"http://127.0.0.1:{dashboard}",
+    }
+    nodes = []
+
+    def start(*options):
+        ports = [
+            f"--{name}={free_port()}"
+            for name in ("dashboard-agent-listen-port", "metrics-export-port")
+        ]
+        command = [
+            "ray",
+            "start",
+            "--block",
+            "--node-ip-address=127.0.0.1",
+            "--object-store-memory=200000000",
+            "--min-worker-port=0",
+            "--max-worker-port=0",
+            *ports,
+            *options,
+        ]
+        nodes.append(
+            subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        )
+
+    def living_nodes():
+        request = urllib.request.Request(
+            f"http://127.0.0.1:{dashboard}/api/v0/nodes",
+            headers={"Authorization": f"Bearer {env['RAY_AUTH_TOKEN']}"},
+        )
+        with suppress(OSError), urllib.request.urlopen(request) as response:
+            return response.read().count(b'"ALIVE"')
+
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            start(
+                "--head",
+                f"--port={port}",
+                f"--dashboard-port={dashboard}",
+                "--num-cpus=0",
+                f"--temp-dir={scratch}",
+                "--disable-usage-stats",
+            )
+            wait_for(living_nodes)
+            for _ in range(2):
+                start(f"--address=127.0.0.1:{port}", "--num-cpus=1")
+            wait_for(lambda: living_nodes() == 3)
+            yield SimpleNamespace(env=env, nodes=nodes)
+        finally:
+            for node in nodes:
+                kill(node)
+
+
+def submit(cluster, script, *arguments):
+    command = [ROOT / "jobs" / script, *map(str, arguments)]
+    return subprocess.Popen(
+        command, env=cluster.env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+
+
+def succeeds(job):
+    log = job.communicate(timeout=300)[0]
+    assert job.returncode == 0, log
+    return log
+
+
+def test_the_cluster_wants_its_token(cluster):
+    with pytest.raises(urllib.error.HTTPError, match="401"):
+        urllib.request.urlopen(f"{cluster.env['RAY_API_SERVER_ADDRESS']}/api/jobs/")
+
+
+def test_a_failed_job_exits_non_zero(cluster, bucket):
+    job = submit(cluster, "score.sh", f"{bucket}/no such; $folder", f"{bucket}/out")
+    assert "no such; $folder is missing or empty" in job.communicate(timeout=300)[0]
+    assert job.returncode != 0
+
+
+def test_train_tune_and_score(cluster, problems, bucket, tmp_path):
+    source = upload(problems, f"{bucket}/in")
+    succeeds(submit(cluster, "train.sh", "pan21", source, f"{bucket}/trained", "--set", "epochs=1"))
+    assert scd_ray.load(f"{bucket}/trained").manifest.settings["epochs"] == 1
+
+    succeeds(
+        submit(
+            cluster,
+            "tune.sh",
+            "pan21",
+            source,
+            f"{bucket}/tuned",
+            "--samples",
+            2,
+            "--set",
+            "epochs=2",
+        )
+    )
+    with folder_at(bucket).open("tuned/trials.parquet") as table:
+        assert len(pd.read_parquet(table)) == 2
+
+    succeeds(submit(cluster, "score.sh", source, f"{bucket}/out", "--model", f"{bucket}/tuned"))
+    run("predict", "-i", problems, "-o", tmp_path, "--model", f"{bucket}/tuned")
+    assert summary(f"{bucket}/out")["workers"] == 2
+    assert solutions(f"{bucket}/out") == solutions(tmp_path)
+
+
+def test_a_killed_node_loses_nothing(cluster, bucket, tmp_path):
+    """Last, since it leaves the cluster a node short."""
+    source = write_problems(tmp_path / "in", 1500)
+    run("predict", "-i", source, "-o", tmp_path / "clean")
+    job = submit(cluster, "score.sh", source, bucket)
+    wait_for(
+        lambda: (
+            any(e.name.startswith("solution-") for e in folder_at(bucket).entries())
+            or job.poll() is not None
+        )
+    )
+    kill(cluster.nodes[1])
+    assert not folder_at(bucket).entry("results.parquet")
+    succeeds(job)
+    assert solutions(bucket) == solutions(tmp_path / "clean")
