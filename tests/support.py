@@ -13,14 +13,6 @@ from scd_ray.storage import folder_at
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
-_WORDS = sorted(
-    {
-        w
-        for path in sorted(EXAMPLES.glob("*author*.txt"))
-        for w in path.read_text().lower().split()
-        if w.isalpha()
-    }
-)
 _COMMON = [
     "the",
     "and",
@@ -48,14 +40,16 @@ _COMMON = [
 def paragraph(author, rng):
     """Nonsense in one of endlessly many styles."""
     habits = random.Random(author)
-    words = habits.sample(_WORDS, 40) + habits.sample(_COMMON, 8) * 5
+    syllables = [c + v for c in habits.sample("bcdfghjklmnprstvwz", 7) for v in "aeiou"]
+    own = ["".join(habits.choices(syllables, k=habits.randint(2, 3))) for _ in range(120)]
+    words = own + habits.sample(_COMMON, 8) * 8
     comma, stop = habits.choice([",", ";", " -", ""]), habits.choice([".", "!", "..."])
-    capital, length = habits.choice([str.capitalize, str]), habits.randint(4, 10)
+    capital, length = habits.choice([str.capitalize, str]), habits.randint(5, 10)
 
     def clause():
         return " ".join(rng.choices(words, k=length))
 
-    return " ".join(capital(f"{clause()}{comma} {clause()}{stop}") for _ in range(4))
+    return " ".join(capital(f"{clause()}{comma} {clause()}{stop}") for _ in range(3))
 
 
 def write_problems(folder, count, seed=0):

@@ -1,8 +1,10 @@
 import json
 import random
+import re
 import shutil
 from itertools import pairwise
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,6 +12,7 @@ from support import EXAMPLES, ROOT, paragraph
 
 import scd_ray
 from scd_ray.documents.document import Document
+from scd_ray.models.allpairs.stitching import Window, stitch, window_starts
 
 SHIPPED = ROOT / "scd_ray/models/shipped"
 ONE, TWO = (
@@ -133,15 +136,31 @@ def test_headings_quotations_and_references_are_marked_and_change_nothing(genera
 
 
 def test_an_author_is_recognised_on_returning_much_later(general):
-    authors = general.analyze(written_by([3] * 40 + [4] * 200 + [3] * 40)).paragraph_authors
+    rng = random.Random(0)
+
+    def pages(paragraphs, count):
+        sentences = re.findall(r"[^.]+\.", " ".join(paragraphs))
+        return ["".join(rng.sample(sentences, 3)).strip() for _ in range(count)]
+
+    authors = general.analyze(
+        pages(ONE[1:], 40) + pages(TWO[3:5], 200) + pages(ONE[1:], 40)
+    ).paragraph_authors
     assert authors[10] == authors[270] != authors[150]
 
 
-def test_there_is_no_cap_on_authors(general):
-    assert (
-        max(general.analyze(written_by([a for a in range(20) for _ in range(8)])).paragraph_authors)
-        > 8
-    )
+@given(st.lists(st.tuples(st.integers(0, 30), st.integers(1, 30)), min_size=15, max_size=40))
+def test_right_windows_are_stitched_into_the_right_authors_however_many(runs):
+    def numbered(writers):
+        return [list(dict.fromkeys(writers)).index(writer) + 1 for writer in writers]
+
+    truth = [author for author, length in runs for _ in range(length)]
+    starts, _ = window_starts(len(truth), 14)
+    windows = [Window(0.5, [0.0] * 13, numbered(truth[start : start + 14])) for start in starts]
+
+    def same_author(probes):
+        return np.array([1 if truth[one[0]] == truth[other[0]] else -1 for one, other in probes])
+
+    assert stitch(starts, windows, np.eye(31)[truth], same_author).authors == numbered(truth)
 
 
 def test_the_false_alarm_rate_moves_the_threshold():
@@ -178,3 +197,16 @@ def test_a_damaged_or_newer_model_is_refused(tmp_path):
     (folder / "manifest.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(scd_ray.UsageError, match="newer"):
         scd_ray.load(folder)
+
+
+@pytest.mark.parametrize(
+    "form", ["\t{}", "> {}", "{} (Example 46)", "As she writes:\n\n{}", "'{}'"]
+)
+def test_a_block_quotation_in_plain_text(general, form):
+    analysis = general.analyze("\n\n".join([*ONE[:3], form.format(TWO[3]), *ONE[3:]]))
+    assert analysis.paragraph_roles.count("quotation") == 1
+    assert analysis.multi_author_probability == general.analyze(ONE).multi_author_probability
+
+
+def test_indented_first_lines_are_no_quotations(general):
+    assert "quotation" not in general.analyze("\n\t".join(ONE[1:])).paragraph_roles

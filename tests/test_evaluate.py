@@ -131,3 +131,10 @@ def test_each_edition(tmp_path, keys, levels, file, expected):
 def test_diarisation_errors_match_authors_first():
     assert diarisation_errors([1, 1, 2], [2, 2, 1]) == (0, 0)
     assert diarisation_errors(RIGHT, WRONG) == pytest.approx((1 / 4, 1 - (1 / 2 + 2 / 3) / 2))
+
+
+def test_a_training_split_is_not_pooled_into_the_score(tmp_path):
+    for split, authors in (("train", RIGHT), ("validation", WRONG)):
+        put(tmp_path, f"easy/{split}/truth-problem-1.json", answer(RIGHT))
+        put(tmp_path, f"easy/{split}/solution-problem-1.json", answer(authors))
+    assert evaluate(folder_at(tmp_path), folder_at(tmp_path)).official == {"task1_f1_score": 0.25}

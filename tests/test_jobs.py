@@ -42,25 +42,8 @@ def cluster(s3):
     }
     nodes = []
 
-    def start(*options):
-        ports = [
-            f"--{name}={free_port()}"
-            for name in ("dashboard-agent-listen-port", "metrics-export-port")
-        ]
-        command = [
-            "ray",
-            "start",
-            "--block",
-            "--node-ip-address=127.0.0.1",
-            "--object-store-memory=200000000",
-            "--min-worker-port=0",
-            "--max-worker-port=0",
-            *ports,
-            *options,
-        ]
-        nodes.append(
-            subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        )
+    def start(*command):
+        nodes.append(subprocess.Popen(command, env=env))
 
     def living_nodes():
         request = urllib.request.Request(
@@ -73,7 +56,8 @@ def cluster(s3):
     with tempfile.TemporaryDirectory() as scratch:
         try:
             start(
-                "--head",
+                *("ray", "start", "--head", "--block", "--object-store-memory=200000000"),
+                f"--dashboard-agent-listen-port={free_port()}",
                 f"--port={port}",
                 f"--dashboard-port={dashboard}",
                 "--num-cpus=0",
@@ -81,9 +65,9 @@ def cluster(s3):
                 "--disable-usage-stats",
             )
             wait_for(living_nodes)
-            for _ in range(2):
-                start(f"--address=127.0.0.1:{port}", "--num-cpus=1")
-            wait_for(lambda: living_nodes() == 3)
+            for count in (2, 3):  # in turn, or they race for the same socket name
+                start(sys.executable, ROOT / "tests/worker_node.py", f"127.0.0.1:{port}")
+                wait_for(lambda count=count: living_nodes() == count, 40)
             yield SimpleNamespace(env=env, nodes=nodes)
         finally:
             for node in nodes:

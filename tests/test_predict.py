@@ -259,3 +259,28 @@ def test_levels_are_laid_out_as_pan_does_and_each_gets_its_model(problems, tmp_p
         solutions(tmp_path / "general"),
     )
     assert "task3_f1_score" in run("evaluate", "-p", out, "-t", tmp_path / "pan").stdout
+
+
+def test_a_table_that_cannot_be_read_today_loses_nothing(source, out):
+    pd.DataFrame({"id": ["a", "b"], "text": [ONE, TWO]}).to_parquet(source / "t.parquet")
+    predict(source, out)
+    before, whole = solutions(out), (source / "t.parquet").read_bytes()
+    (source / "t.parquet").write_bytes(whole[:-50])
+    (source / "loop").symlink_to("loop")
+    assert [predict(source, out).new_failures for _ in range(2)] == [1, 0]
+    assert solutions(out) == before
+    (source / "t.parquet").write_bytes(whole)
+    assert (predict(source, out).processed, len(table(out))) == (0, 4)
+
+
+def test_a_folder_of_documents_stays_in_its_corpus_after_serving_as_an_output(source, out):
+    with pytest.raises(UsageError, match="holds documents"):
+        predict(source, source / "deep")
+    predict(source / "deep/two.txt", source / "deep")
+    assert (predict(source, out).documents, summary(out)["files_not_read"]) == (2, {})
+
+
+@pytest.mark.parametrize("address", ["", "gs://bucket/out"])
+def test_an_address_that_is_no_path(address):
+    with pytest.raises(UsageError, match="neither a path"):
+        folder_at(address)

@@ -224,3 +224,51 @@ def test_any_bytes_are_read_or_refused(name, data):
     except DocumentError:
         return
     assert all(text.strip() for text in paragraphs)
+
+
+def fill(texts, width=72, **options):
+    return [textwrap.fill(text, width, **options) for text in texts]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.txt", f"{TITLE}\n\n" + "\n".join(fill(TWO, initial_indent="\t"))),
+        (
+            "a.txt",
+            "\n".join([f"  {TITLE}", *fill(TWO, initial_indent=" " * 6, subsequent_indent="  ")]),
+        ),
+        ("a.txt", "\n\n".join([TITLE, *fill(TWO[:3]), *TWO[3:]])),
+        ("a.txt", "\n\n".join([TITLE, *fill(TWO)]).replace("\n", "\n\n")),
+        ("a.txt", "\n\n".join([TITLE, *fill(TWO, 140)])),
+        ("a.txt", "\u2029".join([TITLE, *TWO])),
+        ("a.html", f"<!doctype html><title>T</title><main><h1>{TITLE}</h1>" + "<br>".join(TWO)),
+        ("a.html", f"<html><body><p>{TITLE}</p></body></html><p>" + "<p>".join(TWO)),
+        ("a.md", f"+++\ntitle = 'x'\n+++\n# {TITLE} <script>\n" + "\n".join(TWO)),
+        ("a.md", "\n\n\t".join([TITLE, *TWO])),
+    ],
+    ids=lambda value: value[-4:],
+)
+def test_other_ways_to_lay_out_paragraphs(name, text):
+    assert [p.strip() for p in parse(name, text.encode()).paragraphs] == [TITLE, *TWO]
+
+
+def test_a_list_in_wrapped_text_and_the_units_of_2020():
+    items = [f"Item {number}" for number in range(25)]
+    assert (
+        parse("a.txt", "\n\n".join([*fill(TWO), "\n".join(items)]).encode()).paragraphs
+        == TWO + items
+    )
+    assert parse("dataset-wide/problem-1.txt", b"a\nb\n\nc").paragraphs == ["a\nb", "c"]
+
+
+@pytest.mark.parametrize(("font", "size"), [("Liberation Serif", 9), ("Courier New", 11)])
+def test_a_passage_pasted_in_another_font_is_read(convert, tmp_path, font, size):
+    document = docx.Document()
+    document.sections[0].header.paragraphs[0].text = "Draft"
+    for number, text in enumerate(TWO):
+        run = document.add_paragraph().add_run(text)
+        if number > 2:
+            run.font.name, run.font.size = font, Pt(size)
+    document.save(tmp_path / "a.docx")
+    assert scd_ray.read(convert(tmp_path / "a.docx", "pdf")).paragraphs == TWO

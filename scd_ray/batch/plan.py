@@ -21,6 +21,20 @@ class Plan:
     stale: list[str]  # solutions that no present document owns
 
 
+def out_of_reach(items: list[Item], results: pa.Table) -> list[Item]:
+    """The known documents of tables and folders that cannot be read today. They are not gone."""
+    found = []
+    for closed in (item for item in items if item.error and item.row is None):
+        within = pc.starts_with if closed.name.endswith("/") else pc.equal
+        rows = results.filter(within(results["file"], closed.name))
+        for name, version, file in zip(
+            *(rows[c].to_pylist() for c in ("document", "document_version", "file")), strict=True
+        ):
+            found.append(Item(name, version, file, 0, None if name == file else 0, closed.error))
+    taken = {item.name for item in items} if found else set()
+    return [item for item in found if item.name not in taken]
+
+
 def make_plan(
     items: list[Item],
     rows: pa.Table,

@@ -1,6 +1,7 @@
 """One run of `predict`, from listing the corpus to the summary."""
 
 import json
+import os
 import time
 import uuid
 from collections.abc import Callable
@@ -13,10 +14,11 @@ import scd_ray
 from scd_ray.batch.cluster import in_ray_job, ray_running, usable_cores
 from scd_ray.batch.names import SUMMARY
 from scd_ray.batch.output import CLAIMS, LOCK, Output
-from scd_ray.batch.plan import Plan, Task, lookup, make_plan
+from scd_ray.batch.plan import Plan, Task, lookup, make_plan, out_of_reach
 from scd_ray.batch.scorer import Job, Scorer, batches_of, cost_in_bytes, divide
 from scd_ray.batch.summary import Summary
 from scd_ray.documents.corpus import Corpus
+from scd_ray.documents.formats import READERS_VERSION
 from scd_ray.errors import RunError, UsageError
 from scd_ray.models.analysis import Verdict
 from scd_ray.models.folder import SavedModel
@@ -47,16 +49,20 @@ def predict(
     started, output = time.monotonic(), Output(folder)
     if corpus.address == folder.address:
         raise UsageError("the output must not be the input; a subfolder of it will do")
+    if isinstance(folder, LocalFolder) and os.path.isfile(folder.address):
+        raise UsageError(f"the output {folder.address} is a file; name a folder")
     progress("Listing")
-    items, unread = corpus.survey()
+    items, unread = corpus.survey(folder)
     output.check(corpus.address, options.input_moved)
-    settings = f"{model.fingerprint}-{corpus.breaks}-{'files' if options.solutions else 'table'}"
+    layout = "files" if options.solutions else "table"
+    settings = f"{model.fingerprint}-{READERS_VERSION}-{corpus.breaks}-{layout}"
     job = Job(corpus, output, model, options.solutions, settings, uuid.uuid4().hex[:12])
 
     with folder.lock(LOCK) as check_lock:
         broke_off = output.check(corpus.address, options.input_moved)
         present = {entry.name for entry in folder.entries()}
         before = output.results()
+        items += out_of_reach(items, before)
         rows = pa.concat_tables([output.journal()[0], before])
         plan = make_plan(
             items,

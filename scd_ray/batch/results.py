@@ -26,6 +26,7 @@ SCHEMA = pa.schema(
         *OUTCOME,
         ("solution", pa.string()),
         # What the next run needs, to tell whether the row still holds.
+        ("file", pa.string()),
         ("document_version", pa.string()),
         ("settings_version", pa.string()),
         ("will_retry", pa.bool_()),

@@ -9,11 +9,11 @@ import pyarrow as pa
 from scd_ray.batch.output import Output
 from scd_ray.batch.plan import Task
 from scd_ray.batch.results import SCHEMA, outcome_row
-from scd_ray.documents.corpus import Corpus
+from scd_ray.documents.corpus import Corpus, printable
 from scd_ray.documents.document import Document
 from scd_ray.documents.formats import ending_of
 from scd_ray.documents.tables import Row
-from scd_ray.errors import DocumentError, StorageError, UsageError
+from scd_ray.errors import DocumentError, StorageError
 from scd_ray.models.analysis import Analysis
 from scd_ray.models.folder import SavedModel
 from scd_ray.models.model import Model
@@ -39,6 +39,7 @@ class Job:
                 "document": item.name,
                 **outcome_row(outcome, self.model.name),
                 "solution": None if isinstance(outcome, Exception) else solution,
+                "file": printable(item.file),
                 "document_version": item.version,
                 "settings_version": self.settings_version,
                 # An error from the survey, such as a repeated id, can go while the text stays.
@@ -69,16 +70,14 @@ class Scorer:
             return self._job.corpus.read(item, row)
         except (DocumentError, StorageError) as error:
             return error
-        except UsageError:
-            raise
-        except Exception as error:  # a parser's surprise; its message may quote the text
-            return DocumentError(f"the file could not be read ({type(error).__name__})")
 
     def _write(self, work: tuple[Task, Analysis | Exception]) -> Analysis | Exception:
         (_, solution), outcome = work
         if solution and isinstance(outcome, Analysis):
             try:
-                self._job.output.folder.write(solution, json.dumps(outcome.solution()).encode())
+                self._job.output.folder.write(
+                    solution, json.dumps(outcome.solution()).encode(), sync=False
+                )
             except StorageError as error:
                 return error
         return outcome

@@ -30,7 +30,9 @@ def overview(
     folder = folder_at(output.removesuffix(RESULTS) or ".")
     results = Output(folder).results()
     if not results:
-        raise UsageError(f"there is no {RESULTS} in {folder.address}; run scd-ray predict first")
+        raise UsageError(
+            f"there is no {RESULTS} in {folder.address}; name a folder that predict wrote"
+        )
     page = html or folder.address_of("overview.html")
     summary = json.loads(folder.read(SUMMARY)) if folder.entry(SUMMARY) else {}
     save_page(page, corpus_page(results, summary.get("false_alarm_rate")))

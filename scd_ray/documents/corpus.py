@@ -18,6 +18,9 @@ _PASSED_OVER = re.compile(
     r"(?:^|/)(?:\.(?!\.?/)|~\$|__MACOSX/|(?:Thumbs\.db|desktop\.ini|_SUCCESS|truth-[^/]*\.json)$)",
     re.I,
 )
+_WRITTEN = re.compile(
+    r"(?:^|/)(?:solution-[^/]*\.json|summary\.json|results\.parquet|overview\.html)$"
+)
 
 
 class Item(NamedTuple):
@@ -50,21 +53,22 @@ class Corpus:
     def address(self) -> str:
         return self.folder.address_of(self.only.name) if self.only else self.folder.address
 
-    def survey(self) -> tuple[list[Item], Counter[str]]:
+    def survey(self, output: Folder | None = None) -> tuple[list[Item], Counter[str]]:
         """Every document, and how many files of each other ending were not read."""
-        entries = [self.only] if self.only else sorted(self.folder.entries())
-        marker = f"/{STATE_FOLDER}/"
-        outputs = tuple({e.name.partition(marker)[0] + "/" for e in entries if marker in e.name})
+        entries = [self.only] if self.only else self._entries_outside(output)
         items, tables, unread = [], [], Counter[str]()
         for name, size, version in entries:
-            if not self.only and (_PASSED_OVER.search(name) or name.startswith(outputs)):
+            if name.endswith("/"):
+                items.append(
+                    Item(printable(name), version, name, 0, None, "the folder cannot be listed")
+                )
                 continue
             if (ending := ending_of(name)) in TABLE_ENDINGS:
                 tables.append(Entry(name, size, version))
             elif ending in ENDINGS or self.only:
-                items.append(Item(_printable(name), version, name, size))
+                items.append(Item(printable(name), version, name, size))
             else:
-                unread[f".{_printable(ending)}" if ending else "no ending"] += 1
+                unread[f".{printable(ending)}" if ending else "no ending"] += 1
         taken = {item.name for item in items} | {table.name for table in tables}
         for table in tables:
             items += self._rows_as_items(table, taken)
@@ -95,15 +99,38 @@ class Corpus:
             return document_in(row.text, self.breaks)
         within_limit(item.size, MOST_BYTES, "bytes")
         try:
-            return parse(item.file, self.folder.read(item.file), self.breaks)
+            return parse(
+                self.folder.address_of(item.file), self.folder.read(item.file), self.breaks
+            )
         except FileNotFoundError:
             raise StorageError("the file has gone, or is a broken link") from None
 
+    def _entries_outside(self, output: Folder | None) -> list[Entry]:
+        """Without system files, this run's output, and what other runs wrote."""
+        entries, marker = sorted(self.folder.entries()), f"/{STATE_FOLDER}/"
+        outputs = {f"/{e.name}".partition(marker)[0] for e in entries if marker in f"/{e.name}"}
+
+        def is_written(name: str) -> bool:
+            return bool(_WRITTEN.search(name)) and any(
+                f"/{name}".startswith(f"{o}/") for o in outputs
+            )
+
+        entries = [e for e in entries if not (_PASSED_OVER.search(e.name) or is_written(e.name))]
+        if output and output.address.startswith(root := self.folder.address_of("")):
+            inside = output.address.removeprefix(root)
+            covered = {e for e in entries if e.name.startswith(f"{inside}/")}
+            if f"/{inside}" not in outputs and any(ending_of(e.name) in ENDINGS for e in covered):
+                raise UsageError(
+                    f"the output {output.address} holds documents of the input; choose another"
+                )
+            entries = [entry for entry in entries if entry not in covered]
+        return entries
+
     def _rows_as_items(self, table: Entry, taken: set[str]) -> list[Item]:
-        items, file = [], _printable(table.name)
+        items, file = [], printable(table.name)
         try:
             for at, row in enumerate(rows_of(self.folder, table.name, self.columns)):
-                name, error = _printable("" if row.id is None else str(row.id)), row.error
+                name, error = printable("" if row.id is None else str(row.id)), row.error
                 if not name or name in taken:
                     error = error or (
                         "another document has the same id" if name else "the id is missing"
@@ -112,13 +139,15 @@ class Corpus:
                 taken.add(name)
                 size = len(row.text) if isinstance(row.text, str) else 2000
                 items.append(Item(name, row.version, table.name, size, at, error))
-        except DocumentError as error:
+        except (DocumentError, StorageError, FileNotFoundError) as error:
+            if self.only and not isinstance(error, DocumentError):
+                raise
             if self.only:
                 raise UsageError(f"{self.address}: {error}") from error
             return [Item(file, f"{table.version} {self.columns}", table.name, 0, None, str(error))]
         return items
 
 
-def _printable(name: str) -> str:
+def printable(name: str) -> str:
     """A name that is not UTF-8 gets escapes, as no table could hold it."""
     return name if name.isascii() else name.encode(errors="backslashreplace").decode()

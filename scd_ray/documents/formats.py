@@ -1,11 +1,12 @@
 """Choose a reader by a file's name."""
 
 import re
+from collections.abc import Callable
 from importlib import import_module
 
 from scd_ray.documents.document import MOST_BYTES, Breaks, Document, within_limit
 from scd_ray.documents.plain import decode, split_problem, split_text
-from scd_ray.errors import DocumentError, UsageError
+from scd_ray.errors import DocumentError, ScdError, UsageError
 from scd_ray.storage import Address, file_at
 
 # Imported when needed: most runs meet one format.
@@ -25,6 +26,8 @@ _UNSUPPORTED = {
     "pages": "a Pages file",
 }
 ENDINGS = {"txt", *_READERS, *_UNSUPPORTED}
+READERS_VERSION = 1  # raise it when a file would be read differently, so that it is scored again
+_PAN_2020 = re.compile(r"dataset-(?:narrow|wide)/")
 _PROBLEM = re.compile(r"(?:^|/)problem-[^/]*\.txt$", re.I)
 
 
@@ -41,13 +44,22 @@ def parse(name: str, data: bytes, breaks: Breaks = Breaks.AUTO) -> Document:
         raise DocumentError(f"{_UNSUPPORTED[ending]} cannot be read; save it as .docx or PDF")
     if ending in _READERS:
         module, function = _READERS[ending]
-        document: Document = getattr(import_module(f"scd_ray.documents.{module}"), function)(data)
-        return document
+        reader: Callable[[bytes], Document] = getattr(
+            import_module(f"scd_ray.documents.{module}"), function
+        )
+        try:
+            return reader(data)
+        except ScdError:
+            raise
+        except Exception as error:  # a parser's surprise, whose message may quote the text
+            raise DocumentError(
+                f"the file is damaged or unusual ({type(error).__name__})"
+            ) from error
     if data.startswith((b"%PDF-", b"{\\rtf")):
         raise DocumentError("this is a PDF or rich text file under the name of a text file")
-    return (
-        split_problem(decode(data)) if _PROBLEM.search(name) else split_text(decode(data), breaks)
-    )
+    if _PROBLEM.search(name):
+        return split_problem(decode(data), at_blank_lines=bool(_PAN_2020.search(name)))
+    return split_text(decode(data), breaks)
 
 
 def read(address: Address, paragraphs: str = "auto") -> Document:
@@ -60,4 +72,4 @@ def read(address: Address, paragraphs: str = "auto") -> Document:
     if entry is None:
         raise UsageError(f"there is no file {folder.address_of(name)}")
     within_limit(entry.size, MOST_BYTES, "bytes")
-    return parse(name, folder.read(name), Breaks(paragraphs))
+    return parse(folder.address_of(name), folder.read(name), Breaks(paragraphs))

@@ -1,6 +1,8 @@
 """HTML, and Markdown by way of it."""
 
 import re
+from html import escape
+from typing import Any
 
 import lxml.etree
 import lxml.html
@@ -8,10 +10,12 @@ from markdown_it import MarkdownIt
 
 from scd_ray.documents.document import MOST_CHARACTERS, Document, Role, within_limit
 from scd_ray.documents.plain import decode
+from scd_ray.documents.roles import reads_as_prose
+from scd_ray.documents.wrapping import split_at_line_breaks
 from scd_ray.errors import DocumentError
 
 _NOT_PROSE = set(
-    """head script style noscript template pre nav footer aside svg math button select
+    """title script style noscript template pre nav footer aside svg math button select
     textarea iframe del rt""".split()
 )
 _NOT_PROSE_ROLES = {
@@ -33,9 +37,13 @@ _ROLES = {
     "blockquote": Role.QUOTATION,
 }
 _HIDDEN = re.compile(r"display\s*:\s*none", re.I)
-_FRONT_MATTER = re.compile(r"\A---[ \t]*\r?\n\w+:.{0,5000}?\n---[ \t]*\r?\n", re.S)
+_FRONT_MATTER = re.compile(
+    r"\A(---|\+\+\+)[ \t]*\n(?:#[^\n]*\n)*[\w-]+ ?[:=].{0,5000}?\n\1[ \t]*\n", re.S
+)
+# No program wraps so wide: this writer ends paragraphs with a single line end.
+_WHOLE_PARAGRAPH = re.compile(r"^(?=[^\n]{200})[^\n]*[.!?][\"'\u201d)]?[ \t]*$", re.M)
+_PAGE_END = re.compile(r"</(?:body|html)\s*>", re.I)  # browsers read on after it
 _LINE_BREAK = "\u2028"
-_TWO_BREAKS = re.compile(rf"{_LINE_BREAK}\s*{_LINE_BREAK}")
 
 
 def read_html(data: bytes) -> Document:
@@ -43,17 +51,31 @@ def read_html(data: bytes) -> Document:
 
 
 def read_markdown(data: bytes) -> Document:
-    text = _FRONT_MATTER.sub("", decode(data))
+    text = _FRONT_MATTER.sub("", re.sub(r"\r\n?", "\n", decode(data)))
     within_limit(len(text), MOST_CHARACTERS, "characters")
-    html = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(text)
+    markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    # A tag that prose only mentions, such as <script>, would swallow the rest.
+    markdown.add_render_rule(
+        "html_inline", lambda _, tokens, at, *__: "<br>" * tokens[at].content.startswith("<br")
+    )
+    markdown.add_render_rule("code_block", _indented)
+    html = markdown.render(_WHOLE_PARAGRAPH.sub("\\g<0>\n", text))
     return Document.of(_blocks(html), "the Markdown holds no prose, only code or markup")
+
+
+def _indented(_: Any, tokens: Any, at: int, *__: Any) -> str:
+    return "".join(
+        f"<p>{escape(part)}</p>"
+        for part in tokens[at].content.split("\n\n")
+        if reads_as_prose(part)
+    )
 
 
 def _blocks(html: str) -> list[tuple[str, Role]]:
     parser = lxml.html.HTMLParser(
         encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True
     )
-    root = lxml.etree.fromstring(html.encode(errors="replace"), parser)
+    root = lxml.etree.fromstring(_PAGE_END.sub("", html).encode(errors="replace"), parser)
     if any(error.level_name == "FATAL" for error in parser.error_log):
         raise DocumentError("the markup is nested too deeply or damaged")
     blocks: list[tuple[str, Role]] = []
@@ -62,7 +84,10 @@ def _blocks(html: str) -> list[tuple[str, Role]]:
     walk = lxml.etree.iterwalk(root, ("start", "end")) if root is not None else None
     for event, element in walk or ():
         if element.tag in _BLOCKS or element.tag in _ROLES or element.tag == "pre":
-            blocks += [(text, roles[-1]) for text in _TWO_BREAKS.split("".join(pieces))]
+            blocks += [
+                (text, roles[-1])
+                for text in split_at_line_breaks("".join(pieces).split(_LINE_BREAK))
+            ]
             pieces = []
         if event == "end":
             roles.pop()

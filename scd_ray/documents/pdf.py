@@ -1,6 +1,7 @@
 """PDF, which has lines at places but no paragraphs: those are inferred from the layout."""
 
 import json
+import math
 import re
 import subprocess
 import sys
@@ -11,14 +12,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scd_ray.documents.document import Document, Role
-from scd_ray.documents.plain import ends_sentence, unwrap
-from scd_ray.errors import DocumentError
+from scd_ray.documents.roles import reads_as_prose
+from scd_ray.documents.wrapping import ends_sentence, unwrap
+from scd_ray.errors import DocumentError, StorageError
 
 _SECONDS = 120
 _MARGIN = 0.12  # of the page's height: where headers and footers are looked for
 _PAGE_NUMBER = re.compile(
     r"[-\u2013 ]*(?:page )?(?:#|[ivx]{1,6})(?: ?(?:of|/) ?#)?[-\u2013 ]*|\w+ #"
 )
+_NOTE_MARK = re.compile(r"[\d*\u2020\u2021]")
 _BULLET = re.compile(r"^[\u2022\u25e6\u25aa\uf0b7\uf0a7] ?")
 
 
@@ -31,7 +34,7 @@ class _Line(NamedTuple):
     bold: bool
     fixed: bool
     page: int
-    in_margin: bool
+    from_edge: float  # as a share of the page's height
 
 
 def read_pdf(data: bytes) -> Document:
@@ -39,17 +42,19 @@ def read_pdf(data: bytes) -> Document:
     if not lines:
         raise DocumentError("the PDF holds no text; if it is a scan, run OCR on it first")
     layout = _Layout(lines)
-    # Smaller type is footnotes and fixed width is code, unless the whole text is set that way.
-    lines = [line for line in lines if not layout.is_footnote(line) and line.fixed <= layout.fixed]
+    lines = layout.without_footnotes(lines)
     paragraphs = [[lines[0]]]
     for line in lines[1:]:
         if layout.starts_paragraph(paragraphs[-1], line):
             paragraphs.append([])
         paragraphs[-1].append(line)
     words = Counter(re.findall(r"[\w-]+", " ".join(line.text for line in lines).lower()))
-    return Document.of(
-        [(_text(p, words), layout.role(p)) for p in paragraphs], "the PDF holds no prose"
-    )
+    blocks = [
+        (text, layout.role(paragraph))
+        for paragraph in paragraphs
+        if reads_as_prose(text := _text(paragraph, words)) or paragraph[0].fixed <= layout.fixed
+    ]
+    return Document.of(blocks, "the PDF holds no prose")
 
 
 def _extract(data: bytes) -> list[_Line]:
@@ -62,14 +67,14 @@ def _extract(data: bytes) -> list[_Line]:
                 program, input=data, capture_output=True, timeout=_SECONDS, check=True
             ).stdout
         )
-    except subprocess.TimeoutExpired:
-        raise DocumentError(f"too large: reading the PDF took over {_SECONDS} seconds") from None
+    except subprocess.TimeoutExpired:  # may pass, on a less busy machine
+        raise StorageError(f"reading the PDF took over {_SECONDS} seconds") from None
     except subprocess.CalledProcessError:
         raise DocumentError("the PDF is damaged, or too large: it unpacks to over 1 GB") from None
     if "error" in result:
         raise DocumentError(result["error"])
     return [
-        _Line._make([*line, number, not _MARGIN < line[3] / page["height"] < 1 - _MARGIN])
+        _Line._make([*line, number, 0.5 - abs(line[3] / page["height"] - 0.5)])
         for number, page in enumerate(result["pages"])
         for line in page["lines"]
     ]
@@ -81,12 +86,18 @@ def _without_furniture(lines: list[_Line]) -> list[_Line]:
     def key(line: _Line) -> tuple[str, int]:
         return re.sub(r"\d+", "#", line.text.lower()), round(line.top / 4)
 
-    seen = Counter(key(line) for line in lines if line.in_margin)
-    return [
-        line
-        for line in lines
-        if not (line.in_margin and (seen[key(line)] > 1 or _PAGE_NUMBER.fullmatch(key(line)[0])))
-    ]
+    seen = Counter(key(line) for line in lines if line.from_edge < _MARGIN)
+
+    def is_furniture(line: _Line) -> bool:
+        # A lone page has no repeats to go by, only a short line very near its edge.
+        alone = lines[-1].page == 0 and line.from_edge < _MARGIN / 1.8 and len(line.text) < 60
+        return (
+            seen[key(line)] > 1
+            or bool(_PAGE_NUMBER.fullmatch(key(line)[0]))
+            or (alone and not ends_sentence(line.text))
+        )
+
+    return [line for line in lines if not (line.from_edge < _MARGIN and is_furniture(line))]
 
 
 class _Layout:
@@ -118,14 +129,26 @@ class _Layout:
         self._foot = max(self._lowest_body.values())
         self._justified = self._width - widths[len(widths) // 2] < 0.5
 
-    def is_footnote(self, line: _Line) -> bool:
-        return line.size < 0.9 * self.size and line.top > self._lowest_body.get(
-            line.page, float("inf")
-        )
+    def without_footnotes(self, lines: list[_Line]) -> list[_Line]:
+        """Notes are in small type below the body, from a line that starts with a mark."""
+        kept, page_in_notes = [], None
+        for line in lines:
+            below = line.size < 0.9 * self.size and line.top > self._lowest_body.get(
+                line.page, math.inf
+            )
+            if below and _NOTE_MARK.match(line.text):
+                page_in_notes = line.page
+            if not (below and line.page == page_in_notes):
+                kept.append(line)
+        return kept
 
     def starts_paragraph(self, paragraph: list[_Line], line: _Line) -> bool:
         last = paragraph[-1]
-        if abs(line.size - last.size) > 0.6 or line.bold != last.bold or _BULLET.match(line.text):
+        other_type = abs(line.size - last.size) > 0.6 or (line.bold, line.fixed) != (
+            last.bold,
+            last.fixed,
+        )
+        if other_type or _BULLET.match(line.text):
             return True
         follows_below = line.page == last.page and line.top > last.top
         if follows_below and line.top - last.top > 1.2 * self._leading * max(

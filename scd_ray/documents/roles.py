@@ -3,6 +3,7 @@
 import re
 
 from scd_ray.documents.document import Document, Role
+from scd_ray.documents.wrapping import ends_sentence
 
 FEWEST_WORDS = 80
 _SHORTEST_PROSE = 100  # characters; the models were trained on nothing shorter
@@ -25,7 +26,9 @@ _REFERENCE = re.compile(
     rf".{{0,400}}?\b{_YEAR}"
 )
 _DATED = re.compile(rf"\b{_YEAR}|https?://|www\.|\bdoi\b")
-_CITED_AT_END = re.compile(rf"""[.!?"'] ?(?:\([^()]{{0,60}}\d[a-z]?\)|\[\d+\])\.?$|\({_YEAR}\)$""")
+# A source given after the full stop, not before it, is how the style guides end a block quotation.
+_CITED_AFTER_STOP = re.compile(r"""[.!?"] \((?!See\b)[^()]{0,60}\d[a-z]?\)$""")
+_CITED = re.compile(r"(?:\([^()]{0,60}\d[a-z]?\)|\[\d+\])\.?$")
 _ANNOUNCES = re.compile(
     r"\b(?:writes?|wrote|says?|said|states?|stated|puts? it|notes?|noted|argues?|argued|observes?|"
     r"observed|explains?|explained|concludes?|concluded|remarks?|remarked|describes?|described|"
@@ -63,6 +66,15 @@ def why_inconclusive(paragraphs: list[str], prose: list[str]) -> str | None:
     return None
 
 
+def reads_as_prose(text: str) -> bool:
+    """For text set as code is: a pasted passage often has just such a font or indent."""
+    return (
+        len(text) >= _SHORTEST_PROSE
+        and ends_sentence(text.rstrip())
+        and _english_share(text) > 0.15
+    )
+
+
 def _guess(text: str, previous: str) -> Role:
     if _CAPTION.match(text):
         return Role.CAPTION
@@ -88,8 +100,10 @@ def _is_quotation(text: str, previous: str) -> bool:
         return True
     if text[0] == "'" and _SINGLE_QUOTED.fullmatch(text):
         return True
+    if text[-1] == ")" and _CITED_AFTER_STOP.search(text[-80:]):
+        return True
     return previous.endswith(":") and bool(
-        _ANNOUNCES.search(previous[-160:]) or _CITED_AT_END.search(text[-80:])
+        _ANNOUNCES.search(previous[-160:]) or _CITED.search(text[-80:])
     )
 
 

@@ -1,6 +1,7 @@
 """Word documents (.docx)."""
 
 import io
+import re
 import zipfile
 from functools import cache
 from typing import Any
@@ -10,19 +11,18 @@ from docx.enum.style import WD_STYLE_TYPE
 from docx.oxml.ns import qn
 
 from scd_ray.documents.document import MOST_UNPACKED_BYTES, Document, Role, within_limit
+from scd_ray.documents.roles import reads_as_prose
+from scd_ray.documents.wrapping import split_at_line_breaks
 from scd_ray.errors import DocumentError
 
 _OLD_CONTAINER = b"\xd0\xcf\x11\xe0"
 _STYLES = {
-    "heading": Role.HEADING,
-    "title": Role.HEADING,
-    "toc": Role.HEADING,
-    "caption": Role.CAPTION,
-    "quot": Role.QUOTATION,
-    "block text": Role.QUOTATION,
-    "bibliography": Role.REFERENCE,
+    r"\b(?:heading|(?:sub)?title|toc)\b": Role.HEADING,
+    r"\bcaption\b": Role.CAPTION,
+    r"\b(?:(?:block)?quot(?:e|ations?)|block text)\b": Role.QUOTATION,
+    r"\bbibliography\b": Role.REFERENCE,
 }
-_CODE_STYLES = ("code", "preformatted", "verbatim")
+_CODE_STYLE = re.compile(r"\b(?:code|preformatted|verbatim)\b")
 _PARAGRAPH, _RUN = qn("w:p"), qn("w:r")
 # Tracked deletions, and the second copy of a text box that Word keeps for old readers.
 _NOT_SHOWN = (
@@ -30,7 +30,7 @@ _NOT_SHOWN = (
     qn("w:moveFrom"),
     "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback",
 )
-_QUOTATION_INDENT = 300_000  # a third of an inch, in Word's units
+_QUOTATION_INDENT = 470  # a third of an inch, in Word's units
 
 
 def read_word(data: bytes) -> Document:
@@ -61,32 +61,29 @@ def read_word(data: bytes) -> Document:
     blocks = []
     for paragraph in document.element.body.iter(_PARAGRAPH):
         style = style_name(paragraph.style)
-        if not any(word in style for word in _CODE_STYLES):
-            text = "".join(run.text for run in paragraph.iter(_RUN) if _is_shown_in(paragraph, run))
-            role = next(
-                (role for word, role in _STYLES.items() if word in style),
-                _role_by_indent(paragraph),
-            )
-            # Some writers end a paragraph with two line breaks.
-            blocks += [(part, role) for part in text.split("\n\n")]
-    if (
-        sum(role is Role.QUOTATION for text, role in blocks if text)
-        > sum(bool(text) for text, _ in blocks) * 0.8
-    ):
+        text = "".join(run.text for run in paragraph.iter(_RUN) if _is_shown_in(paragraph, run))
+        if not _CODE_STYLE.search(style) or reads_as_prose(text):
+            roles = (role for pattern, role in _STYLES.items() if re.search(pattern, style))
+            role = next(roles, Role.QUOTATION if _is_indented(paragraph) else Role.PROSE)
+            blocks += [(part, role) for part in split_at_line_breaks(text.split("\n"))]
+    # Where most of the text is indented, that is its layout, not quotation.
+    if sum(len(text) * (1 if role is Role.QUOTATION else -2) for text, role in blocks) > 0:
         blocks = [(text, Role.PROSE if role is Role.QUOTATION else role) for text, role in blocks]
     return Document.of(blocks, "the Word file holds no text")
 
 
 def _is_shown_in(paragraph: Any, run: Any) -> bool:
-    return (
-        next(run.iterancestors(_PARAGRAPH)) is paragraph
-        and next(run.iterancestors(*_NOT_SHOWN), None) is None
-    )
+    hidden = run.rPr is not None and run.rPr.vanish is not None and run.rPr.vanish.val
+    return not hidden and next(run.iterancestors(_PARAGRAPH, *_NOT_SHOWN)) is paragraph
 
 
-def _role_by_indent(paragraph: Any) -> Role:
+def _is_indented(paragraph: Any) -> bool:
     """Many set a block quotation by indenting it, with no style."""
     layout = paragraph.pPr
-    if layout is None or layout.numPr is not None or layout.first_line_indent:
-        return Role.PROSE
-    return Role.QUOTATION if (layout.ind_left or 0) > _QUOTATION_INDENT else Role.PROSE
+    if layout is None or layout.ind is None or layout.numPr is not None:
+        return False
+    left, start, first, hanging = (
+        float(value) if re.fullmatch(r"[\d.]+", value := layout.ind.get(qn(f"w:{side}"), "")) else 0
+        for side in ("left", "start", "firstLine", "hanging")
+    )
+    return max(left, start) > _QUOTATION_INDENT and not (first or hanging)

@@ -86,8 +86,6 @@ class Model(ABC):
             return _Case(paragraphs, roles, seen, None)
         if self.for_real_documents:
             paragraphs, roles = [p.strip() for p in paragraphs], roles_of(document, seen)
-        else:
-            roles = [document.marked.get(at, role) for at, role in enumerate(roles)]
         prose = [p for p, role in zip(seen, roles, strict=True) if role is Role.PROSE]
         reason = why_inconclusive(seen, prose)
         return _Case(paragraphs, roles, [] if reason else prose, reason)

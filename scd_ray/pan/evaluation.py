@@ -46,24 +46,23 @@ def evaluate(solutions: Folder, truth: Folder, year: int | None = None) -> Evalu
         raise UsageError(f"the solutions folder {solutions.address} is missing or empty")
     splits = level_folders(f"{file['folder']}{file['problem']}" for file in files)
 
-    def solution_of(file: re.Match[str]) -> str | None:
+    files = [f for f in files if not level_of(f[0]) or f["folder"] == f"{splits[level_of(f[0])]}/"]
+
+    def solution_of(file: re.Match[str]) -> str:
         """Mirroring the truth's folders, or without the split's, as PAN has it from 2025."""
-        mirrored, level = f"{file['folder']}solution-{file['problem']}.json", level_of(file[0])
-        if mirrored in present or not level:
-            return mirrored
+        name, level = f"solution-{file['problem']}.json", level_of(file[0])
         return (
-            f"{level}/solution-{file['problem']}.json"
-            if file["folder"] == f"{splits[level]}/"
-            else None
+            f"{level}/{name}"
+            if level and file["folder"] + name not in present
+            else file["folder"] + name
         )
 
-    files = [file for file in files if solution_of(file)]
     truths = truth.each(lambda file: _read_truth(truth, file[0]), files)
     edition = edition_of(year or _guess_year({level_of(file[0]) for file in files}, truths))
 
     def read_solution(pair: tuple[re.Match[str], Answer]) -> Answer | str:
         file, true = pair
-        name = str(solution_of(file))
+        name = solution_of(file)
         try:
             return _checked(
                 read_json(solutions, name), true, edition.tasks(level_of(file[0])), file[0]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
 
-from scd_ray.documents.plain import decode, split_problem
+from scd_ray.documents.formats import parse
 from scd_ray.errors import DocumentError, UsageError
 from scd_ray.storage import Folder
 
@@ -61,7 +61,7 @@ def training_problems(folder: Folder) -> tuple[list[Problem], list[str]]:
     def read(truth: re.Match[str]) -> Problem | str:
         name = f"{truth['folder']}{truth['problem']}.txt"
         try:
-            paragraphs = split_problem(decode(folder.read(name))).paragraphs
+            paragraphs = parse(folder.address_of(name), folder.read(name)).paragraphs
             problem = Problem(name, paragraphs, read_json(folder, truth[0]))
         except FileNotFoundError:
             raise UsageError(f"{folder.address_of(truth[0])} has no problem file") from None

@@ -16,8 +16,8 @@ from scd_ray.report.pages import render
 
 _MAP_SIDE = 48  # a longer document's map shows a sample of its paragraphs
 _MOST_BARS = 200
-# Light to dark in one direction, so that it reads without colour too.
-_RAMP = np.array([(247, 251, 255), (158, 202, 225), (49, 130, 189), (8, 48, 107)])
+# Greys, since colours stand for authors.
+_RAMP = np.array([(246, 248, 250), (186, 194, 205), (104, 117, 135), (28, 36, 48)])
 
 
 def document_page(file: str, analysis: Analysis, model: Model) -> str:

@@ -3,6 +3,7 @@
 import shutil
 import textwrap
 
+from scd_ray.documents.document import Role
 from scd_ray.models.analysis import Analysis, Verdict
 from scd_ray.models.manifest import Manifest
 from scd_ray.report import wording
@@ -19,11 +20,12 @@ def show(analysis: Analysis, manifest: Manifest) -> str:
     lines = [textwrap.fill(sentence, width) for sentence in sentences if sentence]
     lines += ["", f"{'#':>5}  Author  Change   Paragraph"]
     judged = analysis.verdict is not Verdict.INCONCLUSIVE
+    first = analysis.paragraph_roles.index(Role.PROSE) if judged else 0
     for at, (text, role) in enumerate(
         zip(analysis.paragraphs, analysis.paragraph_roles, strict=True)
     ):
         chance = analysis.change_probabilities[at - 1] if at else 0
-        is_compared = judged and at and (chance or role not in wording.ROLE_NAMES)
+        is_compared = judged and at > first and (chance or role is Role.PROSE)
         mark = "*" if at and analysis.changes[at - 1] else " "
         label = f"[{wording.ROLE_NAMES[role]}] " if role in wording.ROLE_NAMES else ""
         start = label + harmless(" ".join(text[: 2 * width].split()))

@@ -24,6 +24,8 @@ def verdict_sentence(analysis: Analysis) -> str:
         return f"Inconclusive: {analysis.reason}."
     starts = [str(at + 2) for at, change in enumerate(analysis.changes) if change]
     if analysis.verdict is Verdict.NO_CHANGE_FOUND:
+        if not starts and analysis.multi_author_probability > 0.35:
+            return "No change of style was found: there are some signs of one, but too few to flag."
         aside = ", though this model also marks changes between paragraphs" if starts else ""
         return f"No change of style was found in the document as a whole{aside}."
     if not starts:
@@ -53,9 +55,9 @@ def caution(analysis: Analysis, manifest: Manifest) -> str:
         )
     if analysis.verdict is Verdict.NO_CHANGE_FOUND:
         return "This does not prove one author: many changes are missed, short ones above all."
+    rate = manifest.operating_point["false_alarm_rate"]
     return (
-        f"This is a reason to look closer, not proof. About "
-        f"{manifest.operating_point['false_alarm_rate'] * 100:g} "
-        "in 100 single-author documents are flagged too, and a new subject or an edit can shift a "
-        "writer's style. It does not detect machine-written text."
+        f"This is a reason to look closer, not proof. About {100 * rate:g} in 100 single-author "
+        "documents are flagged too, and several times as many of those that change subject or were "
+        "written at different times. It does not detect machine-written text."
     )

@@ -1,7 +1,9 @@
 """Folders on disk or S3: list them, read from them, and write whole files or nothing."""
 
 import os
+import re
 
+from scd_ray.errors import UsageError
 from scd_ray.storage.folder import Entry, Folder
 from scd_ray.storage.local import LocalFolder
 
@@ -16,6 +18,8 @@ def folder_at(address: Address) -> Folder:
         from scd_ray.storage.s3 import S3Folder
 
         return S3Folder(address)
+    if not address or re.match(r"\w+://", address):
+        raise UsageError(f"{address!r} is neither a path nor an s3:// address")
     return LocalFolder(address)
 
 

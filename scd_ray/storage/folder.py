@@ -24,7 +24,10 @@ class Folder(ABC):
 
     @abstractmethod
     def entries(self, under: str = "") -> Iterator[Entry]:
-        """Every file at any depth; none if the folder is missing."""
+        """Every file at any depth; none if the folder is missing.
+
+        A subfolder that cannot be listed is an entry whose name ends with a slash.
+        """
 
     @abstractmethod
     def entry(self, name: str) -> Entry | None: ...
@@ -37,8 +40,8 @@ class Folder(ABC):
         """A seekable stream, for a file too large to hold in memory."""
 
     @abstractmethod
-    def write(self, name: str, data: bytes) -> None:
-        """Readers see the whole of the new content or none of it."""
+    def write(self, name: str, data: bytes, sync: bool = True) -> None:
+        """Readers see all of the new content or none; with `sync`, after a power cut too."""
 
     @abstractmethod
     def delete(self, name: str) -> None:

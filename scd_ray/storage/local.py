@@ -24,8 +24,17 @@ class LocalFolder(Folder):
         path = os.path.realpath(self.address_of(prefix))
         if path in above:  # a link to a folder that holds it
             return
-        with self._explained("list", prefix), os.scandir(path) as children:
-            found = [(prefix + child.name, child.is_dir()) for child in children]
+        try:
+            with self._explained("list", prefix), os.scandir(path) as children:
+                found = [
+                    (prefix + c.name, os.path.isdir(c) if c.is_symlink() else c.is_dir())
+                    for c in children
+                ]
+        except (StorageError, FileNotFoundError):
+            if not above:
+                raise
+            found = []
+            yield Entry(prefix, 0, "")
         for name, is_folder in found:
             if is_folder:
                 yield from self._walk(f"{name}/", above | {path})
@@ -51,7 +60,7 @@ class LocalFolder(Folder):
         with self._explained("read", name):
             return open(self.address_of(name), "rb")
 
-    def write(self, name: str, data: bytes) -> None:
+    def write(self, name: str, data: bytes, sync: bool = True) -> None:
         path = self.address_of(name)
         parent = os.path.dirname(path)
         partial = f"{parent}/{PARTIAL}{os.urandom(8).hex()}"
@@ -60,6 +69,9 @@ class LocalFolder(Folder):
                 os.makedirs(parent, exist_ok=True)
             with open(partial, "xb") as file:
                 file.write(data)
+                if sync:
+                    file.flush()
+                    os.fsync(file.fileno())
             os.replace(partial, path)
         except OSError as error:
             with suppress(OSError):

@@ -78,7 +78,7 @@ class S3Folder(Folder):
             raise FileNotFoundError(self.address_of(name))
         return io.BufferedReader(_Ranges(self, entry), 8 << 20)
 
-    def write(self, name: str, data: bytes) -> None:
+    def write(self, name: str, data: bytes, sync: bool = True) -> None:
         with self._explained("write", name):
             _client().put_object(**self._object(name), Body=data)
 

@@ -89,7 +89,8 @@ def adapt(
     _require_documents(len(firsts))
     distinct = set(firsts.values())
     passages = [passage for passage in passages_of(sources) if passage.text in distinct]
-    settings = AllPairsSettings(**base.manifest.settings | _CHANGES | {"seed": seed})
+    values: dict[str, Any] = {**base.manifest.settings, **_CHANGES, "seed": seed}
+    settings = AllPairsSettings(**values)
     held = set(split(sorted({passage.author for passage in passages}), settings)[1])
     aside = [passage for passage in passages if passage.author in held]
     train = [passage for passage in passages if passage.author not in held]
@@ -113,7 +114,11 @@ def adapt(
             Fitter(replace(settings, epochs=epochs), vocabulary, weights),
         )
         draw = partial(
-            composer.draw, settings.problems_per_epoch, settings.window, settings.two_texts
+            composer.draw,
+            settings.problems_per_epoch,
+            settings.window,
+            two_texts=settings.two_texts,
+            strangers=settings.strangers,
         )
         progress(stage, 0, epochs)
         for epoch, _ in enumerate(fitter.epochs(lambda _, random: (pool, draw(random))), start=1):
@@ -137,7 +142,7 @@ def adapt(
     fitter = fitted("Training", [p for p in train if p.rows[0] not in suspects], settings.epochs)
 
     progress("Calibrating")
-    problems = Composer(aside, pool).draw(10_000, settings.window, 0, np.random.default_rng(seed))
+    problems = Composer(aside, pool).draw(10_000, settings.window, np.random.default_rng(seed))
     before = Outcomes(old.forward, old.vocabulary, old.vocabulary.describe(grams), problems)
     after = Outcomes(fitter.forward, vocabulary, pool, problems)
     best = max(before, after, key=Outcomes.auc)

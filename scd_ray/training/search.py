@@ -8,6 +8,7 @@ nothing.
 import hashlib
 import itertools
 import json
+import logging
 import math
 import random
 import tempfile
@@ -80,6 +81,7 @@ def run_trials(
     """Ray must be running."""
     from ray import tune
 
+    logging.getLogger("ray.tune").setLevel(logging.CRITICAL)  # the table tells of failed trials
     ended = itertools.count(1)
 
     class Counting(tune.Callback):
@@ -154,7 +156,7 @@ def _trial(
             if epoch < settled.settings.epochs:
                 tune.report({"score": score, "record": record("stopped early", score, epoch)})
     except Exception as error:
-        cause = f"{type(error).__name__}: {error}"[:500]
+        cause = f"{type(error).__name__}: {error}".splitlines()[0][:500]
         output.write(_record_name(choice), record("failed", None, 0, cause).encode())
         raise
     output.write(_record_name(choice), record("finished", score, epoch).encode())

@@ -12,7 +12,16 @@ _SHARE: _Rule = ("from 0 to 1", lambda value: 0 <= value <= 1)
 _PART: _Rule = ("between 0 and 1", lambda value: 0 < value < 1)
 _RULES: dict[str, _Rule] = {
     **dict.fromkeys(
-        ["remix", "shuffle", "two_texts", "pan_share", "one_subject", "made_up_habits"], _SHARE
+        [
+            "remix",
+            "shuffle",
+            "two_texts",
+            "strangers",
+            "pan_share",
+            "one_subject",
+            "made_up_habits",
+        ],
+        _SHARE,
     ),
     **dict.fromkeys(["development_share", "multi_author_share"], _PART),
     **dict.fromkeys(["seed", "weight_decay"], ("0 or more", lambda value: 0 <= value < 2**32)),
@@ -46,7 +55,7 @@ class Settings:
 class AllPairsSettings(Settings):
     learning_rate: float = 0.003
     weight_decay: float = 0.5
-    dropout: float = 0.3
+    dropout: float = 0.25
     width: int = 48
     blocks: int = 3
     projection: int = 64
@@ -58,8 +67,9 @@ class AllPairsSettings(Settings):
     # The rest applies to real documents, whose problems are composed.
     problems_per_epoch: int = 10_000
     pan_share: float = 0.5
-    one_subject: float = 0.1
+    one_subject: float = 0.12
     made_up_habits: float = 0.25
+    strangers: float = 0.25
     two_texts: float = 0.4
     false_alarm_rate: float = 0.05
     multi_author_share: float = 0.25
@@ -74,7 +84,6 @@ class PaperSettings(Settings):
 @dataclass(frozen=True)
 class DeibelSettings(PaperSettings):
     epochs: int = 50
-    batch_size: int = 1
     features: bool = True
     embeddings: bool = True
     units: int = 128

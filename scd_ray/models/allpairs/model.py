@@ -16,6 +16,8 @@ from scd_ray.models.allpairs.windows import Beliefs, Forward, believe
 from scd_ray.models.manifest import Manifest
 from scd_ray.models.model import Finding, Model
 
+_EASING = 0.7
+
 
 class AllPairsModel(Model):
     def __init__(self, manifest: Manifest, files: Mapping[str, bytes]) -> None:
@@ -37,11 +39,21 @@ class AllPairsModel(Model):
             chances += [chance] * len(starts)
             first += len(document)
 
+        beliefs = list(believe(self.forward, self.vocabulary, pool, windows))
+        scores = np.empty(len(windows))
+        for part in beliefs:
+            scores[part.numbers] = part.scores
         penalties = self.point.length_penalty * np.log(chances)
+        # The penalty guards the verdict. Once a document is flagged, its other changes need less.
+        firsts = [number for _, _, number in plans]
+        flagged = np.maximum.reduceat(scores - penalties, firsts) > self.point.threshold
+        eased = np.repeat(flagged, np.diff([*firsts, len(windows)])) * _EASING * penalties
         decided: dict[int, Window] = {}
-        for beliefs in believe(self.forward, self.vocabulary, pool, windows):
-            beliefs = beliefs._replace(scores=beliefs.scores - penalties[beliefs.numbers])
-            decided.update(zip(beliefs.numbers, decide(beliefs, self.point), strict=True))
+        for part in beliefs:
+            penalised = part._replace(scores=part.scores - penalties[part.numbers])
+            decided.update(
+                zip(part.numbers, decide(penalised, self.point, eased[part.numbers]), strict=True)
+            )
 
         findings = []
         for rows, starts, number in plans:
@@ -80,9 +92,9 @@ class AllPairsModel(Model):
         return means
 
 
-def decide(beliefs: Beliefs, point: OperatingPoint) -> list[Window]:
+def decide(beliefs: Beliefs, point: OperatingPoint, easing: Array | float = 0) -> list[Window]:
     """The verdict comes first; changes are placed only in the windows that it flags."""
-    flagged = beliefs.scores > point.threshold
+    flagged = beliefs.scores + easing > point.threshold
     authors: Array = np.ones(beliefs.logits.shape[:2], np.int64)
     authors[flagged] += decode(
         beliefs.logits[flagged],

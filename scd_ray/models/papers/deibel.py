@@ -9,7 +9,7 @@ import numpy as np
 import tensorflow as tf
 from keras import layers
 
-from scd_ray.arrays import Array, unpack_weights
+from scd_ray.arrays import Array, unpack, unpack_weights
 from scd_ray.errors import UsageError
 from scd_ray.features.complexity import Complexity, complexity, words_in
 from scd_ray.features.pretrained import open_vectors
@@ -18,6 +18,7 @@ from scd_ray.models.allpairs.windows import by_size
 from scd_ray.models.manifest import Manifest
 from scd_ray.models.papers.pairwise import PairwiseModel
 
+_ROW_LENGTH = 3  # at 1, the gates stay so near linear that they hardly learn to compare
 _MEASURES = len(Complexity._fields)
 
 
@@ -28,6 +29,12 @@ def describe(paragraphs: list[str], vectors: WordVectors) -> Array:
         row[:_MEASURES] = complexity(text)
         row[_MEASURES:-1], row[-1] = vectors.sum_of(words_in(text))
     return rows
+
+
+def averaged(rows: Array) -> Array:
+    """The measures and the mean word vector."""
+    mean = rows[..., _MEASURES:-1] / np.maximum(rows[..., -1:], 1)
+    return np.concatenate([rows[..., :_MEASURES], mean], axis=-1)
 
 
 def vectors_mark(vectors: WordVectors) -> list[float]:
@@ -61,6 +68,7 @@ class DeibelModel(PairwiseModel):
                 layers.Dense(1, "sigmoid"),
             ]
         )
+        self._scales = unpack(files["scales.npz"])
         if "mlp.npz" in files:
             self.mlp.set_weights(unpack_weights(files["mlp.npz"]))
             self.lstm.set_weights(unpack_weights(files["lstm.npz"]))
@@ -80,16 +88,18 @@ class DeibelModel(PairwiseModel):
         return describe([text for document in documents for text in document], self._vectors)
 
     def document_input(self, rows: Array) -> Array:
-        return _unit(rows[..., _MEASURES:-1].sum(axis=-2))
+        return _unit(self._standardised(rows.sum(axis=-2))[..., _MEASURES:])
 
     def paragraph_inputs(self, rows: Array) -> Array:
-        parts = {
-            "features": rows[..., :_MEASURES],
-            "embeddings": rows[..., _MEASURES:-1] / np.maximum(rows[..., -1:], 1),
-        }
-        return _unit(
-            np.concatenate([parts[p] for p in parts if self.manifest.settings[p]], axis=-1)
+        settings = self.manifest.settings
+        wanted = slice(
+            0 if settings["features"] else _MEASURES, None if settings["embeddings"] else _MEASURES
         )
+        return _ROW_LENGTH * _unit(self._standardised(rows)[..., wanted])
+
+    def _standardised(self, rows: Array) -> Array:
+        # Without this, sentence length would be nearly all of a row of unit length.
+        return np.asarray((averaged(rows) - self._scales["mean"]) / self._scales["deviation"])
 
     def judge_pairs(self, pairs: Array) -> Array:
         return self._changes(pairs)[:, 0]

@@ -18,6 +18,7 @@ from scd_ray.training.allpairs.examples import Example
 
 _FEWEST_SINGLE = 20
 _MOST_IMPURITY = 0.15
+_RARE = 0.001
 
 
 class Outcomes:
@@ -95,6 +96,18 @@ def for_real_documents(
         change_bar=0.4,
     )
     return point.at(false_alarm_rate)
+
+
+def with_length_penalty(point: OperatingPoint, full_windows: Array) -> OperatingPoint:
+    """Measure the penalty on the scores of full windows by one author, if there are enough.
+
+    The network's scores level off, so the exponential tail would let no long document be flagged.
+    """
+    if len(full_windows) < 2 / _RARE or not point.false_alarm_rate:
+        return point
+    rise = np.quantile(full_windows, 1 - _RARE) - point.threshold
+    measured = rise / np.log(point.false_alarm_rate / _RARE)
+    return replace(point, length_penalty=float(max(measured, point.length_penalty / 2)))
 
 
 def estimate_impurity(outcomes: Outcomes, documents: int) -> float:

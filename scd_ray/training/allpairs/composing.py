@@ -73,11 +73,24 @@ class Composer:
         return len(self._bases)
 
     def draw(
-        self, count: int, window: int, two_texts: float, random: np.random.Generator
+        self,
+        count: int,
+        window: int,
+        random: np.random.Generator,
+        two_texts: float = 0,
+        strangers: float = 0,
     ) -> list[Example]:
-        """`two_texts` of the single-author problems splice in another text by the same author."""
-        numbers = random.choice(len(self._bases), count, p=self._weights)
-        return [_compose(self._bases[number], window, two_texts, random) for number in numbers]
+        """`two_texts` is how often the author's own other text is spliced in, and `strangers` how
+        often the other authors come from anywhere, not from the nearest texts."""
+        bases = [self._bases[n] for n in random.choice(len(self._bases), count, p=self._weights)]
+        examples = []
+        for base in bases:
+            if random.random() < strangers:
+                drawn = (bases[number].passage for number in random.integers(count, size=3))
+                others = {p.author: p for p in drawn if p.author != base.passage.author}
+                base = base._replace(others=list(others.values()) or base.others)
+            examples.append(_compose(base, window, two_texts, random))
+        return examples
 
 
 def _compose(

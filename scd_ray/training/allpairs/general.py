@@ -8,13 +8,15 @@ from typing import cast
 
 import numpy as np
 
+from scd_ray.arrays import Array
 from scd_ray.errors import UsageError
 from scd_ray.features.fitting import learn_vocabulary
 from scd_ray.features.grams import cut
 from scd_ray.features.normal import normalised
 from scd_ray.features.vocabulary import Described
+from scd_ray.models.allpairs.windows import believe
 from scd_ray.models.manifest import Manifest
-from scd_ray.training.allpairs.calibration import Outcomes, for_real_documents
+from scd_ray.training.allpairs.calibration import Outcomes, for_real_documents, with_length_penalty
 from scd_ray.training.allpairs.composing import Composer, passages_of
 from scd_ray.training.allpairs.examples import Example
 from scd_ray.training.allpairs.fitting import Fitter
@@ -23,9 +25,6 @@ from scd_ray.training.allpairs.sources import PAN_GENRE, Source
 from scd_ray.training.experiment import Experiment, Training, split
 from scd_ray.training.recipe import Recipe
 from scd_ray.training.settings import AllPairsSettings
-
-# Real single-author documents do change subject, so some of those calibrated on do too.
-_CALIBRATION_TWO_TEXTS = 0.3
 
 
 class GeneralExperiment(Experiment):
@@ -50,7 +49,8 @@ class GeneralExperiment(Experiment):
         self.pan = Composer(
             [passage for passage in train if passage.genre not in genres], self.pool
         )
-        self.development = Composer([p for p in passages if p.author in held], self.pool)
+        self.held = [passage for passage in passages if passage.author in held]
+        self.development = Composer(self.held, self.pool)
         if not self.prose or not self.development:
             raise _too_few()
         self.training_data = {
@@ -76,6 +76,7 @@ class _Training(Training):
         settings = self._settings
         outcomes = self._outcomes(2 * settings.problems_per_epoch + 100)
         point = for_real_documents(outcomes, settings.false_alarm_rate, settings.multi_author_share)
+        point = with_length_penalty(point, self._full_windows())
         self._manifest.operating_point = asdict(point)
         self._manifest.scores = {
             "AUC": round(outcomes.auc(), 4),
@@ -93,16 +94,24 @@ class _Training(Training):
                 (data.pan, lent),
             )
             if count
-            for example in composer.draw(count, settings.window, settings.two_texts, random)
+            for example in composer.draw(
+                count, settings.window, random, settings.two_texts, settings.strangers
+            )
         ]
         texts, examples = restyled(examples, data.texts, settings, Random(random.random()))
         return data.vocabulary.describe(cut(texts)), examples
 
+    def _full_windows(self) -> Array:
+        data, size = self._data, self._settings.window
+        windows = [
+            p.rows[at : at + size] for p in data.held for at in range(0, len(p.rows) - size + 1, 2)
+        ]
+        beliefs = believe(self._fitter.forward, data.vocabulary, data.pool, windows)
+        return np.concatenate([[], *(belief.scores for belief in beliefs)])
+
     def _outcomes(self, count: int) -> Outcomes:
         data, random = self._data, np.random.default_rng(0)
-        examples = data.development.draw(
-            count, self._settings.window, _CALIBRATION_TWO_TEXTS, random
-        )
+        examples = data.development.draw(count, self._settings.window, random)
         return Outcomes(self._fitter.forward, data.vocabulary, data.pool, examples)
 
 

@@ -63,7 +63,11 @@ def restyled(
         if random.random() < settings.one_subject:
             paragraphs = _on_one_subject(paragraphs, random)
         if random.random() < settings.made_up_habits:
-            habits = {author: _made_up_habits(random) for author in np.unique(example.authors)}
+            # Habits that all its authors share are a genre's, and no sign of one hand.
+            shared = _made_up_habits(random) if random.random() < 0.6 else []
+            habits = {
+                author: shared + _made_up_habits(random) for author in np.unique(example.authors)
+            }
             paragraphs = [
                 _rewritten(text, habits[author], random)
                 for text, author in zip(paragraphs, example.authors, strict=True)

@@ -9,17 +9,17 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from scd_ray.arrays import Array, pack_weights
+from scd_ray.arrays import Array, pack, pack_weights
 from scd_ray.features.complexity import words_in
 from scd_ray.features.corpus_vectors import train_fasttext
 from scd_ray.features.pretrained import open_vectors
 from scd_ray.features.word_vectors import WordVectors
 from scd_ray.models.allpairs.windows import by_size
 from scd_ray.models.manifest import Manifest
-from scd_ray.models.papers.deibel import DeibelModel, describe, vectors_mark
+from scd_ray.models.papers.deibel import DeibelModel, averaged, describe, vectors_mark
 from scd_ray.pan.problems import Problem
 from scd_ray.training.experiment import Experiment, Training, mean_score, scores_of, split
-from scd_ray.training.papers.fitting import Batch, fit, shuffled_batches
+from scd_ray.training.papers.fitting import Batch, fit, macro_f1, shuffled_batches
 from scd_ray.training.recipe import Recipe
 from scd_ray.training.settings import DeibelSettings
 
@@ -40,6 +40,8 @@ class DeibelExperiment(Experiment):
             )
             vectors = WordVectors.unpacked(self.files["vectors.npz"])
         self.rows = describe(paragraphs, vectors)
+        inputs = averaged(self.rows)
+        self.files["scales.npz"] = pack({"mean": inputs.mean(0), "deviation": inputs.std(0) + 1e-6})
         self.truths = [problem.truth for problem in problems]
         self.ends = np.cumsum([len(problem.paragraphs) for problem in problems])
         self.train, self.development = split(range(len(problems)), settings)
@@ -65,7 +67,14 @@ class _Training(Training):
             development = list(batches(data.development, 256, np.random.default_rng(0)))
             spec = tf.TensorSpec(network.input_shape)
             fits.append(
-                fit(network, spec, self._settings, partial(batches, data.train, size), development)
+                fit(
+                    network,
+                    spec,
+                    self._settings,
+                    partial(batches, data.train, size),
+                    development,
+                    macro_f1,
+                )
             )
         held = [self._documents[number] for number in data.development]
         for _ in zip_longest(*fits):

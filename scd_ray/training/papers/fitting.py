@@ -6,11 +6,20 @@ from typing import Any
 import keras
 import numpy as np
 import tensorflow as tf
+from sklearn.metrics import f1_score, log_loss
 
 from scd_ray.arrays import Array
 from scd_ray.training.settings import PaperSettings
 
 Batch = tuple[Array, Array]  # inputs, and labels for the network's last outputs
+
+
+def likelihood(truth: Array, said: Array) -> float:
+    return -float(log_loss(truth, said, labels=[0, 1]))
+
+
+def macro_f1(truth: Array, said: Array) -> float:
+    return float(f1_score(truth, said > 0.5, average="macro"))
 
 
 def fit(
@@ -19,6 +28,7 @@ def fit(
     settings: PaperSettings,
     draw: Callable[[np.random.Generator], Iterable[Batch]],
     development: Sequence[Batch],
+    criterion: Callable[[Array, Array], float],
 ) -> Iterator[None]:
     """Yield after each epoch. At the end the network has the weights of its best one."""
     random = np.random.default_rng(settings.seed)
@@ -27,25 +37,26 @@ def fit(
     optimizer.build(variables)
     signature = [inputs_spec, tf.TensorSpec((None, None))]
 
-    @tf.function(input_signature=signature, autograph=False)  # type: ignore[untyped-decorator]
-    def losses(inputs: Any, labels: Any) -> Any:
+    def outputs(inputs: Any, labels: Any) -> Any:
         # The first paragraph of a document has no label: nothing comes before it.
-        outputs = tf.reshape(network(inputs), (tf.shape(labels)[0], -1))[:, -tf.shape(labels)[1] :]
-        return keras.ops.binary_crossentropy(labels, outputs)
+        return tf.reshape(network(inputs), (tf.shape(labels)[0], -1))[:, -tf.shape(labels)[1] :]
 
-    @tf.function(input_signature=signature, autograph=False)  # type: ignore[untyped-decorator]
-    def learn(inputs: Any, labels: Any) -> None:
+    def step(inputs: Any, labels: Any) -> None:
         with tf.GradientTape() as tape:
-            loss = tf.reduce_mean(losses(inputs, labels))
+            loss = tf.reduce_mean(keras.ops.binary_crossentropy(labels, outputs(inputs, labels)))
         optimizer.apply(tape.gradient(loss, variables), variables)
 
-    best, best_epoch, weights = np.inf, 0, network.get_weights()
+    predict, learn = (
+        tf.function(f, input_signature=signature, autograph=False) for f in (outputs, step)
+    )
+    truth = np.concatenate([labels.ravel() for _, labels in development])
+    best, best_epoch, weights = -np.inf, 0, network.get_weights()
     for epoch in range(settings.epochs):
         for batch in draw(random):
             learn(*batch)
-        loss = sum(losses(*batch).numpy().sum() for batch in development)
-        if loss < best:
-            best, best_epoch, weights = loss, epoch, network.get_weights()
+        said = np.concatenate([predict(*batch).numpy().ravel() for batch in development])
+        if (score := criterion(truth, said)) > best:
+            best, best_epoch, weights = score, epoch, network.get_weights()
         last = epoch - best_epoch >= settings.patience or epoch == settings.epochs - 1
         if last:
             network.set_weights(weights)

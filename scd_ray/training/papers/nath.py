@@ -17,7 +17,7 @@ from scd_ray.models.manifest import Manifest
 from scd_ray.models.papers.nath import NathModel, sequences, trimmed, words_of
 from scd_ray.pan.problems import Problem
 from scd_ray.training.experiment import Experiment, Training, mean_score, scores_of, split
-from scd_ray.training.papers.fitting import Batch, fit, shuffled_batches
+from scd_ray.training.papers.fitting import Batch, fit, likelihood, shuffled_batches
 from scd_ray.training.recipe import Recipe
 from scd_ray.training.settings import NathSettings
 
@@ -67,7 +67,7 @@ class _Training(Training):
             partial(self._batches, data.train_pairs),
             tf.TensorSpec((None, 2, None), tf.int32),
         )
-        for _ in fit(self._model.network, spec, self._settings, draw, development):
+        for _ in fit(self._model.network, spec, self._settings, draw, development, likelihood):
             findings = self._model.find([problem.paragraphs for problem in data.development])
             self._model.manifest.scores = scores_of([p.truth for p in data.development], findings)
             yield mean_score(self._model.manifest.scores)

@@ -1,0 +1,108 @@
+"""Tell the line ends that a wrapping program made from those that end a paragraph."""
+
+import re
+from itertools import pairwise
+
+from scd_ray.errors import DocumentError
+
+_NARROWEST, _WIDEST = 30, 160
+_SENTENCE_END = re.compile(r"""[.!?:\u2026]["'\u201d\u2019)\]]*$""")
+_BROKEN_AT_DASH = re.compile(r"\S[-\u2010\u2013\u2014]$")
+_LIST_ITEM = re.compile(r"\s*(?:[-*\u2022]|\d{1,2}[.)]) ")
+
+Block = list[str]  # the lines between two blank ones
+
+
+def wrap_width(blocks: list[Block]) -> int | None:
+    """Where lines break in mid-sentence, if many do so at about one width."""
+    breaks = [(a.rstrip(), b) for block in blocks for a, b in pairwise(block)]
+    breaks = [(a, b) for a, b in breaks if len(a) >= _NARROWEST]
+    widths = sorted(len(a) for a, b in breaks if len(a) <= _WIDEST and _runs_on(a, b))
+    if len(widths) < max(2, 0.35 * len(breaks)):
+        return None
+    width = widths[len(widths) * 9 // 10]
+    alike = sum(0.75 * width < other < 1.1 * width for other in widths)
+    # A few long lines of like length may as well be short paragraphs without their full stops.
+    return width if alike > 0.7 * len(widths) and (width < 100 or alike > 4) else None
+
+
+def wrapped_paragraphs(blocks: list[Block], width: int) -> list[Block]:
+    paragraphs = []
+    for block in blocks:
+        full = sum(_is_full(a, b, width) or _runs_on(a, b) for a, b in pairwise(block))
+        if len(block) > 1 and (full == 0 or full < (len(block) - 1) / 3):
+            paragraphs += [[line] for line in block]
+        else:
+            paragraphs += _split_at_marks(block)
+    # Short last lines show most of the paragraphs, but not those that happen to end on a full one.
+    longest = max(paragraphs, key=len)
+    short = sum(
+        ends_sentence(a.rstrip()) and not _is_full(a, b, width) for a, b in pairwise(longest)
+    )
+    if short and len(longest) > 0.8 * sum(map(len, paragraphs)):
+        raise DocumentError(
+            "the lines are hard-wrapped with nothing between paragraphs; add blank lines, "
+            "or pass --paragraphs lines if each line is a paragraph"
+        )
+    return paragraphs
+
+
+def split_at_line_breaks(lines: list[str]) -> list[str]:
+    """In a format with real paragraphs, some writers still end theirs with a line break."""
+    paragraphs: list[Block] = [[]]
+    for line in map(str.strip, lines):
+        paragraphs[-1].append(line)
+        if not line or (len(line) > 100 and ends_sentence(line)):
+            paragraphs.append([])
+    return [" ".join(paragraph) for paragraph in paragraphs]
+
+
+def unwrap(lines: Block) -> str:
+    if len(lines) == 1:
+        return lines[0]
+    stripped = [line.strip() for line in lines]
+    return "".join(s if _BROKEN_AT_DASH.search(s[-2:]) else f"{s} " for s in stripped).rstrip()
+
+
+def ends_sentence(line: str) -> bool:
+    return bool(_SENTENCE_END.search(line[-6:]))
+
+
+def indent_of(line: str) -> int:
+    return len(line[: len(line) - len(line.lstrip())].expandtabs())
+
+
+def _runs_on(line: str, following: str) -> bool:
+    line = line.rstrip()
+    return (
+        len(line) >= _NARROWEST
+        and not ends_sentence(line)
+        and following.lstrip("> \t")[:1].islower()
+    )
+
+
+def _is_full(line: str, following: str, width: int) -> bool:
+    """Whether the next word would not have fitted."""
+    length = len(line.rstrip())
+    return (
+        length <= 1.15 * width and length + 1 + len(following.split(maxsplit=1)[0]) > 0.85 * width
+    )
+
+
+def _split_at_marks(block: Block) -> list[Block]:
+    """At list items, and at indented first lines."""
+    margin = min(map(indent_of, block))
+    hangs = any(indent_of(b) > margin and _runs_on(a, b) for a, b in pairwise(block))
+    starts = [
+        at
+        for at, (line, following) in enumerate(pairwise(block), start=1)
+        if not _runs_on(line, following)
+        and (
+            (
+                _LIST_ITEM.match(following)
+                and (_LIST_ITEM.match(block[0]) or ends_sentence(line.rstrip()))
+            )
+            or (indent_of(following) > margin and not hangs)
+        )
+    ]
+    return [block[start:end] for start, end in pairwise([0, *starts, len(block)])]
