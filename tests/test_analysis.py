@@ -1,8 +1,8 @@
 import json
 import random
-import re
 import shutil
 from itertools import pairwise
+from statistics import mode
 
 import numpy as np
 import pytest
@@ -135,17 +135,14 @@ def test_headings_quotations_and_references_are_marked_and_change_nothing(genera
     assert analysis.multi_author_probability == general.analyze(ONE).multi_author_probability
 
 
-def test_an_author_is_recognised_on_returning_much_later(general):
-    rng = random.Random(0)
+def test_an_author_is_recognised_on_returning_much_later(general, corpora):
+    def longest(genre):
+        lines = (corpora / f"prose/sources/{genre}.jsonl").read_bytes().splitlines()
+        return max((json.loads(line)["paragraphs"] for line in lines), key=len)
 
-    def pages(paragraphs, count):
-        sentences = re.findall(r"[^.]+\.", " ".join(paragraphs))
-        return ["".join(rng.sample(sentences, 3)).strip() for _ in range(count)]
-
-    authors = general.analyze(
-        pages(ONE[1:], 40) + pages(TWO[3:5], 200) + pages(ONE[1:], 40)
-    ).paragraph_authors
-    assert authors[10] == authors[270] != authors[150]
+    host, guest = longest("proposals"), longest("fiction")
+    authors = general.analyze(host[:40] + guest[:200] + host[40:80]).paragraph_authors
+    assert mode(authors[:40]) == mode(authors[240:]) != mode(authors[40:240])
 
 
 @given(st.lists(st.tuples(st.integers(0, 30), st.integers(1, 30)), min_size=15, max_size=40))
@@ -210,3 +207,10 @@ def test_a_block_quotation_in_plain_text(general, form):
 
 def test_indented_first_lines_are_no_quotations(general):
     assert "quotation" not in general.analyze("\n\t".join(ONE[1:])).paragraph_roles
+
+
+def test_repeats_count_once(general):
+    once, twice = general.analyze(TWO[1:]), general.analyze(TWO[1:] * 2)
+    assert_consistent(twice)
+    assert twice.multi_author_probability == once.multi_author_probability
+    assert twice.paragraph_authors == once.paragraph_authors * 2

@@ -1,5 +1,6 @@
 """The `scd-ray` command. Each subcommand imports its work late, so that `--help` is quick."""
 
+import io
 import os
 import signal
 import sys
@@ -55,6 +56,8 @@ def main() -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
     os.environ["KERAS_BACKEND"] = "tensorflow"
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that is not UTF-8
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app()

@@ -51,7 +51,7 @@ def read_html(data: bytes) -> Document:
 
 
 def read_markdown(data: bytes) -> Document:
-    text = _FRONT_MATTER.sub("", re.sub(r"\r\n?", "\n", decode(data)))
+    text = _FRONT_MATTER.sub("", re.sub(r"\r\n?", "\n", decode(data).replace("\xa0", " ")))
     within_limit(len(text), MOST_CHARACTERS, "characters")
     markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"])
     # A tag that prose only mentions, such as <script>, would swallow the rest.

@@ -91,11 +91,16 @@ class Model(ABC):
         return _Case(paragraphs, roles, [] if reason else prose, reason)
 
     def _decide(self, cases: list[_Case]) -> Iterator[Analysis]:
-        documents = [case.evidence for case in cases if len(case.evidence) > 1]
+        # A repeat is no new evidence, and would make all else look unlike by comparison.
+        shown = [
+            list(dict.fromkeys(c.evidence)) if self.for_real_documents else c.evidence
+            for c in cases
+        ]
+        documents = [texts for texts in shown if len(texts) > 1]
         findings = iter(self.find(documents) if documents else ())
-        for case in cases:
-            if len(case.evidence) > 1:
-                finding = _spread(next(findings), case.roles)
+        for case, texts in zip(cases, shown, strict=True):
+            if len(texts) > 1:
+                finding = _spread(_with_repeats(next(findings), texts, case.evidence), case.roles)
             else:
                 gaps = len(case.paragraphs) - 1
                 finding = Finding(False, 0.0, [0] * gaps, [0.0] * gaps, [1] * (gaps + 1))
@@ -123,6 +128,21 @@ def _as_document(text: Text) -> Document:
             "for a file, use scd_ray.read(path)"
         )
     return Document(list(text))
+
+
+def _with_repeats(finding: Finding, distinct: list[str], texts: list[str]) -> Finding:
+    """A repeated paragraph has the author of its first appearance."""
+    if len(distinct) == len(texts):
+        return finding
+    place = {text: at for at, text in enumerate(distinct)}
+    places = [place[text] for text in texts]
+    authors = [finding.authors[at] for at in places]
+    changes = [int(one != other) for one, other in pairwise(authors)]
+    probabilities = [
+        finding.change_probabilities[one] if other == one + 1 else change * finding.probability
+        for (one, other), change in zip(pairwise(places), changes, strict=True)
+    ]
+    return finding._replace(changes=changes, change_probabilities=probabilities, authors=authors)
 
 
 def _spread(finding: Finding, roles: list[Role]) -> Finding:
