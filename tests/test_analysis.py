@@ -214,3 +214,12 @@ def test_repeats_count_once(general):
     assert_consistent(twice)
     assert twice.multi_author_probability == once.multi_author_probability
     assert twice.paragraph_authors == once.paragraph_authors * 2
+
+
+def test_a_citation_needs_no_heading_and_prose_under_one_stays_prose(general):
+    citation = (
+        "Example, A. B. (1984). The constitution of the hive: An outline of the theory of the "
+        "swarm and of its return. Nowhere Press."
+    )
+    roles = general.analyze([*ONE[1:3], "Sources Used", TWO[3], citation]).paragraph_roles
+    assert roles == ["prose", "prose", "heading", "prose", "reference"]

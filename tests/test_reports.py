@@ -40,7 +40,7 @@ def visit():
 def test_the_terminal_and_json(general):
     path = EXAMPLES / "two-authors.txt"
     lines = run("explain", path).stdout.splitlines()
-    assert lines[0] == "The style changes at paragraphs 4 and 6."
+    assert lines[0] == "Paragraphs 4 to 5 differ in style from the rest."
     assert [line.split()[:2] for line in lines if " * " in line and "%" in line] == [
         ["4", "2"],
         ["6", "1"],

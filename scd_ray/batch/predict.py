@@ -105,6 +105,7 @@ def predict(
             seconds=round(seconds, 2),
             documents_per_second=round(len(plan.tasks) / seconds, 1),
             workers=workers,
+            input=corpus.address,
             model=model.name,
             model_fingerprint=model.fingerprint,
             false_alarm_rate=model.manifest.operating_point.get("false_alarm_rate"),

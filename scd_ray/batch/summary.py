@@ -23,6 +23,7 @@ class Summary:
     seconds: float
     documents_per_second: float
     workers: int  # on Ray; 0 in the calling process
+    input: str
     model: str
     model_fingerprint: str
     false_alarm_rate: float | None
@@ -46,4 +47,4 @@ class Summary:
                 f"{n:,} {ending}" for ending, n in sorted(self.files_not_read.items())
             )
             yield f"Files not read: {kinds}."
-        yield f"Results: {output.rstrip('/')}/{RESULTS}"
+        yield f"Results: {output.rstrip('/')}/{RESULTS}; scd-ray overview ranks them."

@@ -35,7 +35,7 @@ def overview(
         )
     page = html or folder.address_of("overview.html")
     summary = json.loads(folder.read(SUMMARY)) if folder.entry(SUMMARY) else {}
-    save_page(page, corpus_page(results, summary.get("false_alarm_rate")))
+    save_page(page, corpus_page(results, summary))
     for row in ranked(results, _SHOWN):
         print(
             harmless(
@@ -43,4 +43,4 @@ def overview(
                 f"{row['document']}"
             )
         )
-    say(f"Wrote {page}")
+    say(f"Wrote {page}, which lists the rest, with the inconclusive and failed documents")

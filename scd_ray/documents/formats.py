@@ -70,6 +70,6 @@ def read(address: Address, paragraphs: str = "auto") -> Document:
     folder, name = file_at(address)
     entry = folder.entry(name)
     if entry is None:
-        raise UsageError(f"there is no file {folder.address_of(name)}")
+        raise UsageError(f"{folder.address_of(name)} is missing, or is not a file")
     within_limit(entry.size, MOST_BYTES, "bytes")
     return parse(folder.address_of(name), folder.read(name), Breaks(paragraphs))

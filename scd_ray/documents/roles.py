@@ -18,7 +18,12 @@ _CAPTION = re.compile(
     r"(?:fig(?:ure|\.)?|table|chart|exhibit|listing) ?\d[\d.]*[a-z]? ?[.:\u2013\u2014-] ", re.I
 )
 _REFERENCES_TITLE = re.compile(
-    r"[\d.# ]*(?:references?(?: list)?|bibliography|works? cited|sources|literature cited):?", re.I
+    r"[\d.# ]*(?:references?|bibliography|citations|(?:re)?sources|(?:works?|literature)(?= c))"
+    r"(?: (?:list|cited|used|consulted))?:?",
+    re.I,
+)
+_AUTHOR_AND_YEAR = re.compile(
+    rf"[A-Z][\w' -]{{1,30}}, [A-Z]\.[^()]{{0,200}}\({_YEAR}[^()]{{0,20}}\)\. "
 )
 _REFERENCE = re.compile(
     rf"(?:\[\d+\] |(?:\d+\. )?[A-Z][\w'-]+(?: [A-Z][\w'-]+)?, "
@@ -60,7 +65,9 @@ def why_inconclusive(paragraphs: list[str], prose: list[str]) -> str | None:
     if len(sample) >= _SHORTEST_PROSE and _english_share(sample) < 0.08:
         return "the text is not English prose"
     if len(prose) < 2:
-        return "too little text: at least two paragraphs of the writer's own prose are needed"
+        return (
+            "too little text to compare: at least two paragraphs of the writer's prose are needed"
+        )
     if sum(text.count(" ") + 1 for text in prose) < FEWEST_WORDS:
         return f"too little text: at least {FEWEST_WORDS} words of prose are needed"
     return None
@@ -78,9 +85,12 @@ def reads_as_prose(text: str) -> bool:
 def _guess(text: str, previous: str) -> Role:
     if _CAPTION.match(text):
         return Role.CAPTION
-    if len(text) < 600 and _REFERENCE.match(text) and _english_share(text) < 0.25:
+    if len(text) < 600 and (
+        _AUTHOR_AND_YEAR.match(text) or (_REFERENCE.match(text) and _english_share(text) < 0.25)
+    ):
         return Role.REFERENCE
-    if len(text) < _SHORTEST_PROSE:
+    # A list item or a table cell is often longer, but no sentence.
+    if len(text) < _SHORTEST_PROSE or (len(text) < 160 and not ends_sentence(text)):
         return Role.SHORT
     if _is_quotation(text, previous):
         return Role.QUOTATION
@@ -88,7 +98,12 @@ def _guess(text: str, previous: str) -> Role:
 
 
 def _may_be_reference(text: str) -> bool:
-    return len(text) < 250 or (len(text) < 700 and bool(_DATED.search(text)))
+    """A section called "Sources" may also be plain prose."""
+    if len(text) < 700 and (_REFERENCE.match(text) or _AUTHOR_AND_YEAR.match(text)):
+        return True
+    if _DATED.search(text):
+        return len(text) < 700 and (len(text) < 250 or _english_share(text) < 0.22)
+    return len(text) < 250 and not reads_as_prose(text)
 
 
 def _is_quotation(text: str, previous: str) -> bool:

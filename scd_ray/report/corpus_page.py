@@ -18,13 +18,14 @@ def ranked(results: pa.Table, most: int) -> list[dict[str, Any]]:
     return list(judged.sort_by(order)[:most].to_pylist())
 
 
-def corpus_page(results: pa.Table, false_alarm_rate: float | None) -> str:
+def corpus_page(results: pa.Table, summary: dict[str, Any]) -> str:
     verdicts = Counter(results["verdict"].to_pylist())
     return render(
         "corpus.html",
         total=len(results),
         model=results["model"][0].as_py(),
-        false_alarm_rate=false_alarm_rate,
+        summary=summary,
+        false_alarm_rate=summary.get("false_alarm_rate"),
         flagged=verdicts[Verdict.STYLE_CHANGE],
         clear=verdicts[Verdict.NO_CHANGE_FOUND],
         inconclusive=verdicts[Verdict.INCONCLUSIVE],

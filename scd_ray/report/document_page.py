@@ -51,6 +51,7 @@ def document_page(file: str, analysis: Analysis, model: Model) -> str:
         sentence=wording.verdict_sentence(analysis),
         probability=wording.probability_sentence(analysis, model.manifest),
         caution=wording.caution(analysis, model.manifest),
+        not_judged=wording.left_out_sentence(analysis),
         judged=judged,
         paragraphs=paragraphs,
         left_out=len(paragraphs) - len(prose),

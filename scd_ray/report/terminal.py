@@ -16,6 +16,7 @@ def show(analysis: Analysis, manifest: Manifest) -> str:
         wording.verdict_sentence(analysis),
         wording.probability_sentence(analysis, manifest),
         wording.caution(analysis, manifest),
+        wording.left_out_sentence(analysis),
     )
     lines = [textwrap.fill(sentence, width) for sentence in sentences if sentence]
     lines += ["", f"{'#':>5}  Author  Change   Paragraph"]

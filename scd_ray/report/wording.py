@@ -1,5 +1,7 @@
 """The sentences that every view of an analysis shares."""
 
+from collections import Counter
+
 from scd_ray.documents.document import Role
 from scd_ray.models.analysis import Analysis, Verdict
 from scd_ray.models.manifest import Manifest
@@ -30,6 +32,14 @@ def verdict_sentence(analysis: Analysis) -> str:
         return f"No change of style was found in the document as a whole{aside}."
     if not starts:
         return "The document reads like the work of several authors, but no change could be placed."
+    if len(starts) == 2 and analysis.paragraph_authors[-1] == 1:
+        first, last = int(starts[0]), int(starts[1]) - 1
+        subject = (
+            f"Paragraph {first} differs"
+            if first == last
+            else f"Paragraphs {first} to {last} differ"
+        )
+        return f"{subject} in style from the rest."
     if len(starts) > 6:
         return f"The style changes in {len(starts)} places, first at paragraph {starts[0]}."
     listed = f"s {', '.join(starts[:-1])} and {starts[-1]}" if len(starts) > 1 else f" {starts[0]}"
@@ -40,8 +50,18 @@ def probability_sentence(analysis: Analysis, manifest: Manifest) -> str:
     if analysis.verdict is Verdict.INCONCLUSIVE:
         return ""
     share = manifest.operating_point.get("multi_author_share")
-    basis = f", if {share:.0%} of such documents have several" if share else " (not calibrated)"
+    basis = f", assuming {share:.0%} beforehand" if share else " (not calibrated)"
     return f"Probability of several authors: {percent(analysis.multi_author_probability)}{basis}."
+
+
+def left_out_sentence(analysis: Analysis) -> str:
+    """Whatever is long enough to hide a passage by someone else."""
+    words = Counter[Role]()
+    for text, role in zip(analysis.paragraphs, analysis.paragraph_roles, strict=True):
+        words[role] += len(text.split())
+    kinds = (Role.QUOTATION, Role.REFERENCE, Role.NOT_ENGLISH)
+    parts = [f'{words[role]:,} words marked "{ROLE_NAMES[role]}"' for role in kinds if words[role]]
+    return f"Not judged, so check them yourself: {', '.join(parts)}." if parts else ""
 
 
 def caution(analysis: Analysis, manifest: Manifest) -> str:
@@ -54,7 +74,10 @@ def caution(analysis: Analysis, manifest: Manifest) -> str:
             "documents. Use the general model before drawing any conclusion about a person."
         )
     if analysis.verdict is Verdict.NO_CHANGE_FOUND:
-        return "This does not prove one author: many changes are missed, short ones above all."
+        return (
+            "This does not prove one author: many changes are missed, above all short ones and "
+            "those between essays on the same question."
+        )
     rate = manifest.operating_point["false_alarm_rate"]
     return (
         f"This is a reason to look closer, not proof. About {100 * rate:g} in 100 single-author "
