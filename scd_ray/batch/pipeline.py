@@ -17,6 +17,7 @@ from scd_ray.errors import DocumentError, RunError, ScdError
 # A batch whose process keeps dying is cut smaller, until the document to blame stands alone.
 _SMALLER_BATCHES = (20, 1)
 _RETRIES = 2
+_QUEUED_BYTES = 16_000_000
 _HOPELESS = 50  # this many batches lost and none done: the fault is not in the documents
 
 
@@ -49,6 +50,10 @@ def _run(job: Job, groups: list[list[Task]], workers: int, alone: bool) -> Itera
     context.enable_progress_bars = context.print_on_execution_start = False
     context.max_errored_blocks = -1  # the lost batches are told by their absence
     context.target_max_block_size = context.target_min_block_size = 1  # a batch to a block
+    # Or the dealer would run ahead, and fill the object store with a table's text.
+    context.execution_options.resource_limits = ray.data.ExecutionResources.for_limits(
+        object_store_memory=(workers + 2) * _QUEUED_BYTES
+    )
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
     # The dealer reserves no core, or two actors on two cores would wait for it for ever.
     batches = ray.data.read_datasource(

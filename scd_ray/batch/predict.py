@@ -28,8 +28,8 @@ from scd_ray.storage.local import PARTIAL
 
 _BATCH = 1000
 # For choosing between Ray and this process; measured by benchmarks/.
-_RAY_START_SECONDS = 10
-_BYTES_A_SECOND = 2_500_000
+_RAY_START_SECONDS = 13
+_BYTES_A_SECOND = 2_700_000
 _S3_SECONDS = 0.002
 
 

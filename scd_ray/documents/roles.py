@@ -89,8 +89,7 @@ def _guess(text: str, previous: str) -> Role:
         _AUTHOR_AND_YEAR.match(text) or (_REFERENCE.match(text) and _english_share(text) < 0.25)
     ):
         return Role.REFERENCE
-    # A list item or a table cell is often longer, but no sentence.
-    if len(text) < _SHORTEST_PROSE or (len(text) < 160 and not ends_sentence(text)):
+    if len(text) < _SHORTEST_PROSE:
         return Role.SHORT
     if _is_quotation(text, previous):
         return Role.QUOTATION
