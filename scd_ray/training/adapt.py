@@ -142,15 +142,13 @@ def adapt(
     fitter = fitted("Training", [p for p in train if p.rows[0] not in suspects], settings.epochs)
 
     progress("Calibrating")
-    problems = Composer(aside, pool).draw(
-        10_000, settings.window, np.random.default_rng(seed), whole=True
-    )
+    problems = Composer(aside, pool).draw(10_000, settings.window, np.random.default_rng(seed))
     before = Outcomes(old.forward, old.vocabulary, old.vocabulary.describe(grams), problems)
     after = Outcomes(fitter.forward, vocabulary, pool, problems)
     best = max(before, after, key=Outcomes.auc)
     impurity = estimate_impurity(best, held_documents)
     point = for_real_documents(
-        best, settings.false_alarm_rate, settings.multi_author_share, impurity, held_documents
+        best, settings.false_alarm_rate, settings.multi_author_share, impurity
     )
     gain = _gain(best, point)
     manifest = Manifest(

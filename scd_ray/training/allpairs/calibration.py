@@ -76,16 +76,11 @@ def for_benchmark(outcomes: Outcomes, labels_count: bool) -> OperatingPoint:
 
 
 def for_real_documents(
-    outcomes: Outcomes,
-    false_alarm_rate: float,
-    multi_author_share: float,
-    impurity: float = 0,
-    documents: float = np.inf,
+    outcomes: Outcomes, false_alarm_rate: float, multi_author_share: float, impurity: float = 0
 ) -> OperatingPoint:
-    """`impurity` is the share of the supposedly single-author examples that have several, and
-    `documents` how many they were cut from, if that is few."""
+    """`impurity` is the share of the supposedly single-author examples that have several."""
     single, multi = outcomes.scores[~outcomes.is_multi], outcomes.scores[outcomes.is_multi]
-    thresholds = _thresholds(single, multi, impurity, documents)
+    thresholds = _thresholds(single, multi, impurity)
     # The highest scores are left out of the curve as the likeliest to be the impure ones.
     trusted = outcomes.is_multi | (outcomes.scores <= np.quantile(single, 1 - impurity / 2))
     slope, intercept = _curve(outcomes.scores[trusted], outcomes.is_multi[trusted])
@@ -124,19 +119,15 @@ def estimate_impurity(outcomes: Outcomes, documents: int) -> float:
     clearest = 0.4
     bar = np.quantile(outcomes.scores[outcomes.is_multi], 1 - clearest)
     above = (outcomes.scores[~outcomes.is_multi] > bar).mean()
-    return float(np.clip((above - np.sqrt(above / documents) / 2) / clearest, 0, _MOST_IMPURITY))
+    return float(np.clip((above - np.sqrt(above / documents)) / clearest, 0, _MOST_IMPURITY))
 
 
-def _thresholds(
-    single: Array, multi: Array, impurity: float, documents: float = np.inf
-) -> list[float]:
+def _thresholds(single: Array, multi: Array, impurity: float) -> list[float]:
     bars = np.sort(single)
     above = 1 - np.arange(1, len(bars) + 1) / len(bars)
     multi_above = 1 - np.searchsorted(np.sort(multi), bars, side="right") / len(multi)
     false_alarms = (above - impurity * multi_above) / (1 - impurity)
-    # A standard error to the safe side, since a few documents place a threshold only roughly.
-    rates = [max(0, r - np.sqrt(r * (1 - r) / documents)) for r in FALSE_ALARM_RATES]
-    return [round(float(bars[np.argmax(false_alarms <= rate)]), 4) for rate in rates]
+    return [round(float(bars[np.argmax(false_alarms <= rate)]), 4) for rate in FALSE_ALARM_RATES]
 
 
 def _best_threshold(scores: Array, curve: tuple[float, float]) -> float:

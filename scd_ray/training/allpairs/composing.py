@@ -79,11 +79,9 @@ class Composer:
         random: np.random.Generator,
         two_texts: float = 0,
         strangers: float = 0,
-        whole: bool = False,
     ) -> list[Example]:
         """`two_texts` is how often the author's own other text is spliced in, and `strangers` how
-        often the other authors come from anywhere, not from the nearest texts. Problems are of
-        any length, or with `whole` as long as their texts and the window allow."""
+        often the other authors come from anywhere, not from the nearest texts."""
         bases = [self._bases[n] for n in random.choice(len(self._bases), count, p=self._weights)]
         examples = []
         for base in bases:
@@ -91,19 +89,19 @@ class Composer:
                 drawn = (bases[number].passage for number in random.integers(count, size=3))
                 others = {p.author: p for p in drawn if p.author != base.passage.author}
                 base = base._replace(others=list(others.values()) or base.others)
-            shortest = window if whole else 2 if random.random() < 0.25 else 4
-            length = min(len(base.passage.rows), int(random.integers(shortest, window + 1)))
-            examples.append(_compose(base, length, two_texts, random))
+            examples.append(_compose(base, window, two_texts, random))
         return examples
 
 
 def _compose(
     drawn: _Base,
-    length: int,
+    window: int,
     two_texts: float,
     random: np.random.Generator,
 ) -> Example:
     base, others, own = drawn
+    shortest = 2 if random.random() < 0.25 else 4
+    length = min(len(base.rows), int(random.integers(shortest, window + 1)))
     start = int(random.integers(len(base.rows) - length + 1))
     rows, authors = base.rows[start : start + length].tolist(), [0] * length
     is_multi = random.random() < _MULTI_AUTHOR_SHARE
