@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import subprocess
 import uuid
 from pathlib import Path
@@ -89,6 +90,8 @@ def started():
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 text=True,
+                # A shell's background job ignores Ctrl-C, and its children would inherit that.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
                 **options,
             )
         )
