@@ -2,6 +2,7 @@
 
 import logging
 import pickle
+import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -61,6 +62,7 @@ def _run(job: Job, groups: list[list[Task]], workers: int, alone: bool) -> Itera
     )
     # A batch queued behind a fatal one would share its fate.
     pool = ray.data.ActorPoolStrategy(size=workers, max_tasks_in_flight_per_actor=1 if alone else 2)
+    warnings.filterwarnings("ignore", "`ray_remote_args` is deprecated")  # see pyproject.toml
     done = batches.map_batches(
         _Actor,
         fn_constructor_args=[ray.put(job)],
