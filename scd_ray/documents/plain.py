@@ -35,22 +35,22 @@ def split_text(text: str, breaks: Breaks = Breaks.AUTO) -> Document:
         text = _OTHER_LINE_ENDS.sub("\n", text.removeprefix("\ufeff"))
     lines = _lines(text)
     blocks = _blocks(lines)
-    if breaks == Breaks.AUTO:
-        if sum(map(len, blocks)) == len(blocks) and wrap_width([[line for [line] in blocks]]):
-            # Double-spaced: only further blank lines part the paragraphs.
-            blocks = _blocks([b for a, b in pairwise(["", *lines]) if b.strip() or not a.strip()])
-        width = wrap_width(blocks)
-        blocks = (
-            wrapped_paragraphs(blocks, width)
-            if width
-            else [[line] for block in blocks for line in block]
-        )
-    elif breaks == Breaks.LINES:
+    if breaks == Breaks.AUTO and _is_double_spaced(blocks):
+        # Only further blank lines part the paragraphs.
+        blocks = _blocks([b for a, b in pairwise(["", *lines]) if b.strip() or not a.strip()])
+    if breaks == Breaks.AUTO and (width := wrap_width(blocks)):
+        blocks = wrapped_paragraphs(blocks, width)
+    elif breaks != Breaks.BLANK_LINES:
         blocks = [[line] for block in blocks for line in block]
     quoted = _block_quotations(blocks)
     for at in quoted:
         blocks[at][1:] = [line.lstrip("> \t") or line for line in blocks[at][1:]]
     return Document([unwrap(block) for block in blocks], dict.fromkeys(quoted, Role.QUOTATION))
+
+
+def _is_double_spaced(blocks: list[Block]) -> bool:
+    lone_lines = all(len(block) == 1 for block in blocks)
+    return lone_lines and bool(wrap_width([[line for [line] in blocks]]))
 
 
 def _block_quotations(blocks: list[Block]) -> list[int]:

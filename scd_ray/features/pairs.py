@@ -6,7 +6,6 @@ from scd_ray.arrays import Array
 from scd_ray.compiled import compiled, inner, trailing_zeros
 from scd_ray.features.grams import VIEW_SHIFT, VIEWS
 
-WIDEST_WINDOW = 63  # a gram's paragraphs are the bits of one integer
 _COSINES = 2 * VIEWS + 2
 SIMILARITIES = 3 * _COSINES
 

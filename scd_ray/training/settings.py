@@ -27,6 +27,7 @@ _RULES: dict[str, _Rule] = {
     **dict.fromkeys(["seed", "weight_decay"], ("0 or more", lambda value: 0 <= value < 2**32)),
     "dropout": ("from 0 to 0.9", lambda value: 0 <= value <= 0.9),
     "false_alarm_rate": ("from 0.005 to 0.5", lambda value: 0.005 <= value <= 0.5),
+    # A gram's paragraphs within a window are the bits of one integer.
     "window": ("from 8 to 63", lambda value: 8 <= value <= 63),
     "cell": ("lstm or gru", lambda value: value in ("lstm", "gru")),
     "distance": (
