@@ -4,6 +4,7 @@ import pytest
 
 from scd_ray.errors import RunError, StorageError, UsageError
 from scd_ray.storage import folder_at, lease
+from scd_ray.storage.s3_clients import shortcut
 
 
 @pytest.fixture(params=["disk", "s3"])
@@ -74,3 +75,17 @@ def test_linked_folders_are_followed_but_not_in_circles(tmp_path):
     (tmp_path / "in/link").symlink_to(tmp_path / "elsewhere")
     (tmp_path / "in/circle").symlink_to(tmp_path / "in")
     assert [entry.name for entry in folder_at(tmp_path / "in").entries()] == ["link/a"]
+
+
+def test_whole_objects_take_the_shortcut_and_odd_keys_do_not_go_astray(s3, bucket):
+    folder, quick = folder_at(bucket), shortcut("tests")
+    before = quick.successes
+    folder.write("a%41 é?#", b"")
+    assert (folder.read("a%41 é?#"), quick.successes) == (b"", before + 2)
+    key = f"{bucket.removeprefix('s3://tests/')}/a%41 é?#"
+    assert s3.head_object(Bucket="tests", Key=key)["ContentLength"] == 0
+    for odd in ("a//b", "tab\tbed"):
+        folder.write(odd, odd.encode())
+        assert folder.read(odd) == odd.encode()
+    assert quick.attempt(f"/{key}", lambda store: "another object") is None
+    assert quick.successes == before + 2

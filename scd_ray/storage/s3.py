@@ -1,41 +1,24 @@
-"""A prefix in an S3 bucket, through boto3 with its usual credentials and endpoint settings."""
+"""A prefix in an S3 bucket, with boto3's usual credentials and endpoint settings."""
 
 import io
-import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
-from functools import cache
 from typing import Any, BinaryIO
 
-import boto3
 from botocore import exceptions
-from botocore.config import Config
 
 from scd_ray.errors import StorageError, UsageError
 from scd_ray.storage.folder import Entry, Folder, Item, Result
 from scd_ray.storage.lease import lease
+from scd_ray.storage.s3_clients import CONNECTIONS, client, shortcut
 
-_THREADS = 32
 _BODY_ATTEMPTS = 8
 _CUT_OFF = (
     exceptions.IncompleteReadError,
     exceptions.ReadTimeoutError,
     exceptions.ResponseStreamingError,
 )
-
-
-@cache
-def _client() -> Any:
-    attempts = int(os.environ.get("AWS_MAX_ATTEMPTS", "8"))
-    config = Config(
-        retries={"mode": "standard", "total_max_attempts": attempts},
-        max_pool_connections=_THREADS,
-        connect_timeout=10,
-        read_timeout=30,
-        parameter_validation=False,
-    )
-    return boto3.session.Session().client("s3", config=config)
 
 
 class S3Folder(Folder):
@@ -47,7 +30,7 @@ class S3Folder(Folder):
     def entries(self, under: str = "") -> Iterator[Entry]:
         prefix = self._prefix + (under and f"{under}/")
         with self._explained("list", under):
-            pages = _client().get_paginator("list_objects_v2")
+            pages = client().get_paginator("list_objects_v2")
             for page in pages.paginate(Bucket=self._bucket, Prefix=prefix):
                 for item in page.get("Contents", ()):
                     if not item["Key"].endswith("/"):
@@ -56,17 +39,22 @@ class S3Folder(Folder):
     def entry(self, name: str) -> Entry | None:
         try:
             with self._explained("read", name):
-                head = _client().head_object(**self._object(name))
+                head = client().head_object(**self._object(name))
         except FileNotFoundError:
             return None
         return Entry(name, head["ContentLength"], head["ETag"])
 
-    def read(self, name: str, **conditions: str) -> bytes:
+    def read(self, name: str) -> bytes:
+        key = self._prefix + name
+        data = shortcut(self._bucket).attempt(key, lambda store: bytes(store.get(key).bytes()))
+        return self.get(name) if data is None else data
+
+    def get(self, name: str, **conditions: str) -> bytes:
         with self._explained("read", name):
             # boto3 retries a request, but not a body that breaks off.
             for _ in range(_BODY_ATTEMPTS):
                 try:
-                    body = _client().get_object(**self._object(name), **conditions)["Body"]
+                    body = client().get_object(**self._object(name), **conditions)["Body"]
                     return bytes(body.read())
                 except _CUT_OFF as error:
                     last = error
@@ -79,19 +67,22 @@ class S3Folder(Folder):
         return io.BufferedReader(_Ranges(self, entry), 8 << 20)
 
     def write(self, name: str, data: bytes, sync: bool = True) -> None:
+        key = self._prefix + name
+        if shortcut(self._bucket).attempt(key, lambda s: s.put(key, data, use_multipart=False)):
+            return
         with self._explained("write", name):
-            _client().put_object(**self._object(name), Body=data)
+            client().put_object(**self._object(name), Body=data)
 
     def delete(self, name: str) -> None:
         with self._explained("delete", name):
-            _client().delete_object(**self._object(name))
+            client().delete_object(**self._object(name))
 
     def lock(self, name: str) -> AbstractContextManager[Callable[[], None]]:
         return lease(self, name, lambda data, old: self._replace(name, data, old), self._busy())
 
     def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        _client()  # made once, before the threads race for it
-        threads = ThreadPoolExecutor(_THREADS)
+        shortcut(self._bucket)  # made once, with the client, before the threads race for them
+        threads = ThreadPoolExecutor(CONNECTIONS)
         try:
             return list(threads.map(work, items))
         finally:
@@ -102,7 +93,7 @@ class S3Folder(Folder):
         condition = {"IfMatch": version} if version else {"IfNoneMatch": "*"}
         with self._explained("write", name):
             try:
-                _client().put_object(**self._object(name), Body=data, **condition)
+                client().put_object(**self._object(name), Body=data, **condition)
             except exceptions.ClientError as error:
                 if error.response["ResponseMetadata"]["HTTPStatusCode"] not in (404, 409, 412):
                     raise
@@ -149,7 +140,7 @@ class _Ranges(io.RawIOBase):
         end = min(self._position + len(buffer), size)
         if end <= self._position:
             return 0
-        data = self._folder.read(name, Range=f"bytes={self._position}-{end - 1}", IfMatch=version)
+        data = self._folder.get(name, Range=f"bytes={self._position}-{end - 1}", IfMatch=version)
         buffer[: len(data)] = data
         self._position += len(data)
         return len(data)
