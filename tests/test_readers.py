@@ -6,6 +6,7 @@ import subprocess
 import textwrap
 import zipfile
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
 import docx
 import pypdfium2
@@ -17,9 +18,10 @@ from hypothesis import strategies as st
 from support import EXAMPLES, paragraph
 
 import scd_ray
+from scd_ray.documents import pdf_process
 from scd_ray.documents.document import Breaks
 from scd_ray.documents.formats import parse
-from scd_ray.errors import DocumentError
+from scd_ray.errors import DocumentError, StorageError
 
 TITLE, *TWO = (EXAMPLES / "two-authors.txt").read_text().strip().split("\n\n")
 ONE = (EXAMPLES / "one-author.txt").read_text().strip().split("\n\n")[1:]
@@ -272,3 +274,20 @@ def test_a_passage_pasted_in_another_font_is_read(convert, tmp_path, font, size)
             run.font.name, run.font.size = font, Pt(size)
     document.save(tmp_path / "a.docx")
     assert scd_ray.read(convert(tmp_path / "a.docx", "pdf")).paragraphs == TWO
+
+
+def test_pdfs_that_share_a_reader_do_not_disturb_one_another(convert, tmp_path, monkeypatch):
+    sound = []
+    for name, paragraphs in (("one", ONE), ("two", TWO)):
+        (tmp_path / f"{name}.html").write_text("".join(f"<p>{html.escape(p)}" for p in paragraphs))
+        sound.append(convert(tmp_path / f"{name}.html", "pdf").read_bytes())
+    expected = [parse("a.pdf", data) for data in sound]
+    assert expected[0] != expected[1]
+    with pytest.raises(DocumentError, match="too large"):
+        parse("a.pdf", swelling_pdf())
+    with monkeypatch.context() as patch:
+        patch.setattr(pdf_process, "_SECONDS", 0)
+        with pytest.raises(StorageError, match="took over"):
+            parse("a.pdf", sound[0])
+    with ThreadPoolExecutor(8) as threads:
+        assert list(threads.map(parse, ["a.pdf"] * 20, sound * 10)) == expected * 10

@@ -1,22 +1,18 @@
 """PDF, which has lines at places but no paragraphs: those are inferred from the layout."""
 
-import json
 import math
 import re
-import subprocess
-import sys
 from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
-from pathlib import Path
 from typing import NamedTuple
 
 from scd_ray.documents.document import Document, Role
+from scd_ray.documents.pdf_process import pages_of
 from scd_ray.documents.roles import reads_as_prose
 from scd_ray.documents.wrapping import ends_sentence, unwrap
-from scd_ray.errors import DocumentError, StorageError
+from scd_ray.errors import DocumentError
 
-_SECONDS = 120
 _MARGIN = 0.12  # of the page's height: where headers and footers are looked for
 _PAGE_NUMBER = re.compile(
     r"[-\u2013 ]*(?:page )?(?:#|[ivx]{1,6})(?: ?(?:of|/) ?#)?[-\u2013 ]*|\w+ #"
@@ -60,22 +56,9 @@ def read_pdf(data: bytes) -> Document:
 def _extract(data: bytes) -> list[_Line]:
     if b"%%EOF" not in data.rstrip(b"\0")[-2048:]:
         raise DocumentError("the PDF is cut off or damaged")
-    program = [sys.executable, "-P", str(Path(__file__).with_name("pdf_lines.py"))]
-    try:
-        result = json.loads(
-            subprocess.run(
-                program, input=data, capture_output=True, timeout=_SECONDS, check=True
-            ).stdout
-        )
-    except subprocess.TimeoutExpired:  # may pass, on a less busy machine
-        raise StorageError(f"reading the PDF took over {_SECONDS} seconds") from None
-    except subprocess.CalledProcessError:
-        raise DocumentError("the PDF is damaged, or too large: it unpacks to over 1 GB") from None
-    if "error" in result:
-        raise DocumentError(result["error"])
     return [
         _Line._make([*line, number, 0.5 - abs(line[3] / page["height"] - 0.5)])
-        for number, page in enumerate(result["pages"])
+        for number, page in enumerate(pages_of(data))
         for line in page["lines"]
     ]
 

@@ -1,4 +1,4 @@
-"""A program that takes a PDF and prints its lines of text with their places, as JSON.
+"""A program that takes PDFs, each after its size, and prints their lines and places as JSON.
 
 It runs apart, under a cap on memory, since a small PDF can unpack to any size or crash its parser.
 """
@@ -80,6 +80,7 @@ def _read(data: bytes) -> dict[str, Any]:
         for page in pdf:
             pages.append({"height": page.get_height(), "lines": list(_lines(page))})
             page.close()
+        pdf.close()
     except pypdfium2.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
             return {"error": "the PDF is encrypted; save a copy without a password"}
@@ -92,4 +93,5 @@ if __name__ == "__main__":
         import resource
 
         resource.setrlimit(resource.RLIMIT_AS, (MOST_MEMORY, MOST_MEMORY))
-    json.dump(_read(sys.stdin.buffer.read()), sys.stdout)
+    while size := sys.stdin.buffer.read(8):
+        print(json.dumps(_read(sys.stdin.buffer.read(int.from_bytes(size)))), flush=True)
