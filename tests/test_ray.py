@@ -82,7 +82,7 @@ def test_an_unreliable_s3_is_survived(problems, clean, bucket):
 def test_a_killed_worker_and_an_overlapping_run_change_nothing(large, started, tmp_path):
     process = started("predict", "-i", large[0], "-o", tmp_path, "--workers", 2)
     workers = [
-        p for p in alive(in_mid_run(process, tmp_path)) if "MapWorker" in " ".join(p.cmdline())
+        p for p in alive(in_mid_run(process, tmp_path)) if "ScoringActor" in " ".join(p.cmdline())
     ]
     workers[0].kill()
     assert (
@@ -101,7 +101,7 @@ def test_a_stopped_driver_leaves_no_processes_and_loses_no_work(
 ):
     process = started("predict", "-i", large[0], "-o", tmp_path, "--workers", 1)
     children = in_mid_run(process, tmp_path)
-    workers = [child for child in alive(children) if "MapWorker" in " ".join(child.cmdline())]
+    workers = [child for child in alive(children) if "ScoringActor" in " ".join(child.cmdline())]
     process.send_signal(stop)
     assert process.wait(60) == status, process.stdout.read()
     # After a kill, Ray's helpers wait a minute for their head before they give up.

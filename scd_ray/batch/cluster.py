@@ -36,8 +36,6 @@ def ray_running(address: str | None, workers: int | None) -> Iterator[int]:
     with ExitStack() as stack:
         # Under `uv run`, Ray would otherwise build a new environment for its workers.
         stack.enter_context(patch.dict(os.environ, RAY_ENABLE_UV_RUN_RUNTIME_ENV="0"))
-        # Ray Data's own way of starting actors makes Ray's core print an error about it.
-        os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
         stack.enter_context(warnings.catch_warnings(action="ignore"))
         if address or in_ray_job():
             _join(address or "auto")
@@ -74,6 +72,9 @@ def _start_private(workers: int | None, stack: ExitStack) -> None:
         RAY_USAGE_STATS_REPORT_URL="http://127.0.0.1:9/",
         RAY_AUTH_MODE="token",  # keeps this machine's other users out
         RAY_AUTH_TOKEN=secrets.token_hex(32),
+        # Ray would wait for spare workers, which lack the environment below and are never used.
+        RAY_prestart_worker_first_driver="0",
+        RAY_enable_worker_prestart="0",
         PYTHONUSERBASE=site.getuserbase(),
     )
     import ray

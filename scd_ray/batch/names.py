@@ -5,8 +5,8 @@ import re
 from collections import Counter
 
 from scd_ray.documents.corpus import Item
+from scd_ray.documents.own_files import RESULTS, SUMMARY
 
-RESULTS, SUMMARY = "results.parquet", "summary.json"
 _LONGEST = 200  # bytes; file systems allow 255
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|]')
 

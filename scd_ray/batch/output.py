@@ -14,9 +14,8 @@ from collections.abc import Iterable
 
 import pyarrow as pa
 
-from scd_ray.batch.names import RESULTS, SUMMARY
 from scd_ray.batch.results import SCHEMA, from_parquet, to_parquet
-from scd_ray.documents.corpus import STATE_FOLDER
+from scd_ray.documents.own_files import RESULTS, STATE_FOLDER, SUMMARY
 from scd_ray.errors import UsageError
 from scd_ray.storage import Folder
 

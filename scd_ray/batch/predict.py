@@ -12,13 +12,13 @@ import pyarrow.compute as pc
 
 import scd_ray
 from scd_ray.batch.cluster import in_ray_job, ray_running, usable_cores
-from scd_ray.batch.names import SUMMARY
 from scd_ray.batch.output import CLAIMS, LOCK, Output
 from scd_ray.batch.plan import Plan, Task, lookup, make_plan, out_of_reach
 from scd_ray.batch.scorer import Job, Scorer, batches_of, cost_in_bytes, divide
 from scd_ray.batch.summary import Summary
 from scd_ray.documents.corpus import Corpus
 from scd_ray.documents.formats import READERS_VERSION
+from scd_ray.documents.own_files import SUMMARY
 from scd_ray.errors import RunError, UsageError
 from scd_ray.models.analysis import Verdict
 from scd_ray.models.folder import SavedModel
@@ -28,9 +28,9 @@ from scd_ray.storage.local import PARTIAL
 
 _BATCH = 1000
 # For choosing between Ray and this process; measured by benchmarks/.
-_RAY_START_SECONDS = 13
+_RAY_START_SECONDS = 7
 _BYTES_A_SECOND = 2_700_000
-_S3_SECONDS = 0.002
+_S3_SECONDS = 0.0004
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ def _score(
             advance(len(batch))
         return 0
     with ray_running(options.address, options.workers) as workers:
-        from scd_ray.batch.pipeline import score_on_ray
+        from scd_ray.batch.pool import score_on_ray
 
         score_on_ray(job, tasks, _BATCH, workers, advance)
     return workers

@@ -111,7 +111,7 @@ def divide(tasks: list[Task], most: int) -> list[list[Task]]:
 def cost_in_bytes(task: Task) -> int:
     """The amount of plain text that would take as long."""
     item, _ = task
-    return item.size + (200_000 if item.row is None and ending_of(item.file) == "pdf" else 0)
+    return item.size + (30_000 if item.row is None and ending_of(item.file) == "pdf" else 0)
 
 
 def batches_of(corpus: Corpus, groups: list[list[Task]]) -> Iterator[Batch]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from scd_ray.batch.names import RESULTS
+from scd_ray.documents.own_files import RESULTS
 
 
 @dataclass(frozen=True)

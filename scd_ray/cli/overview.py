@@ -20,8 +20,8 @@ def overview(
     ] = None,
 ) -> None:
     """Rank a scored corpus by probability, with its failures, on one HTML page."""
-    from scd_ray.batch.names import RESULTS, SUMMARY
     from scd_ray.batch.output import Output
+    from scd_ray.documents.own_files import OVERVIEW, RESULTS, SUMMARY
     from scd_ray.report.corpus_page import corpus_page, ranked
     from scd_ray.report.pages import save_page
     from scd_ray.report.wording import percent
@@ -33,7 +33,7 @@ def overview(
         raise UsageError(
             f"there is no {RESULTS} in {folder.address}; name a folder that predict wrote"
         )
-    page = html or folder.address_of("overview.html")
+    page = html or folder.address_of(OVERVIEW)
     summary = json.loads(folder.read(SUMMARY)) if folder.entry(SUMMARY) else {}
     save_page(page, corpus_page(results, summary))
     for row in ranked(results, _SHOWN):

@@ -9,17 +9,14 @@ from typing import NamedTuple
 
 from scd_ray.documents.document import MOST_BYTES, Breaks, Document, within_limit
 from scd_ray.documents.formats import ENDINGS, ending_of, parse
+from scd_ray.documents.own_files import OWN_FILE, STATE_FOLDER
 from scd_ray.documents.tables import TABLE_ENDINGS, Columns, Row, document_in, rows_of
 from scd_ray.errors import DocumentError, StorageError, UsageError
 from scd_ray.storage import Address, Entry, Folder, file_at, folder_at
 
-STATE_FOLDER = ".scd-ray"  # marks an output, which is never input
 _PASSED_OVER = re.compile(
     r"(?:^|/)(?:\.(?!\.?/)|~\$|__MACOSX/|(?:Thumbs\.db|desktop\.ini|_SUCCESS|truth-[^/]*\.json)$)",
     re.I,
-)
-_WRITTEN = re.compile(
-    r"(?:^|/)(?:solution-[^/]*\.json|summary\.json|results\.parquet|overview\.html)$"
 )
 
 
@@ -111,9 +108,8 @@ class Corpus:
         outputs = {f"/{e.name}".partition(marker)[0] for e in entries if marker in f"/{e.name}"}
 
         def is_written(name: str) -> bool:
-            return bool(_WRITTEN.search(name)) and any(
-                f"/{name}".startswith(f"{o}/") for o in outputs
-            )
+            inside = any(f"/{name}".startswith(f"{folder}/") for folder in outputs)
+            return inside and bool(OWN_FILE.search(name))
 
         entries = [e for e in entries if not (_PASSED_OVER.search(e.name) or is_written(e.name))]
         if output and output.address.startswith(root := self.folder.address_of("")):
