@@ -10,6 +10,7 @@ import time
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import psutil
@@ -18,8 +19,14 @@ import pyarrow.parquet as pq
 from corpora import SCD_RAY, problems
 
 
+class Run(NamedTuple):
+    seconds: float
+    steady_rate: float | None
+    actor_megabytes: float
+
+
 def measure(name, source, output, *options):
-    """Seconds, and the steady rate: batches over time, without the first and last tenth."""
+    """The steady rate is of batches over time, without the first and last tenth."""
     started = time.time()
     command = [*SCD_RAY, "predict", "-i", source, "-o", output, *options]
     driver = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
@@ -27,11 +34,11 @@ def measure(name, source, output, *options):
     while driver.poll() is None:
         with suppress(psutil.Error, OSError):
             peak = max(peak, driver.memory_info().rss / 1e6)
-            for path in output.glob(".scd-ray/journal/*.parquet"):
+            for path in Path(output).glob(".scd-ray/journal/*.parquet"):
                 if path not in batches:
                     batches[path] = path.stat().st_mtime, pq.read_metadata(path).num_rows
-            for child in driver.children(recursive=True) if batches else ():
-                if "MapWorker" in child.name():
+            for child in driver.children(recursive=True):
+                if "ScoringActor" in child.name():
                     memory[child.pid].append(child.memory_info().rss / 1e6)
         with suppress(psutil.TimeoutExpired):
             driver.wait(1)
@@ -48,7 +55,7 @@ def measure(name, source, output, *options):
         samples = max(memory.values(), key=len)
         line += f"  actor {samples[len(samples) // 5]:.0f} MB early, {max(samples):.0f} MB at most"
     print(line, flush=True)
-    return seconds, rate
+    return Run(seconds, rate, max(map(max, memory.values()), default=0))
 
 
 def write_files(folder, texts, count):
@@ -81,14 +88,11 @@ if __name__ == "__main__":
             write(small, texts, count // 10)
             write(large, texts, count)
             options = [*options, "--workers"]
-            tenth, _ = measure(f"{count // 10:,} {kind}", small, out / "a", *options, "2")
-            whole, two = measure(f"{count:,} {kind}", large, out / "b", *options, "2")
-            again, _ = measure(f"{count:,} {kind}, nothing new", large, out / "b", *options, "2")
-            print(
-                f"  ten times the input takes {whole / tenth:.1f} times as long; nothing new "
-                f"{again / whole:.3f} of the first run"
-            )
-            _, one = measure(
-                f"{kind}, one worker", large if kind == "files" else small, out / "c", *options, "1"
-            )
-            print(f"  two workers reach {two / one:.2f} times the steady rate of one", flush=True)
+            tenth = measure(f"{count // 10:,} {kind}", small, out / "a", *options, "2")
+            two = measure(f"{count:,} {kind}", large, out / "b", *options, "2")
+            again = measure(f"{count:,} {kind}, nothing new", large, out / "b", *options, "2")
+            source = large if kind == "files" else small
+            one = measure(f"{kind}, one worker", source, out / "c", *options, "1")
+            print(f"  ten times the input: {two.seconds / tenth.seconds:.1f} times as long")
+            print(f"  nothing new: {again.seconds / two.seconds:.3f} of the first run")
+            print(f"  two workers: {two.steady_rate / one.steady_rate:.2f} times one's steady rate")

@@ -150,7 +150,7 @@ def vectors(scratch):
         while driver.poll() is None:
             with suppress(psutil.Error):
                 # The proportional size counts a shared page once among its sharers.
-                actors = [p for p in driver.children(recursive=True) if "MapWorker" in p.name()]
+                actors = [p for p in driver.children(recursive=True) if "ScoringActor" in p.name()]
                 peak = max(peak, sum(actor.memory_full_info().pss for actor in actors))
             time.sleep(0.5)
         assert driver.wait() == 0
