@@ -1,6 +1,7 @@
-"""The array type, and arrays as files that hold no pickle."""
+"""The array type, batches of one length, and arrays as files that hold no pickle."""
 
 import io
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,6 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+
+
+def by_size(arrays: Sequence[Array]) -> dict[int, list[int]]:
+    """For each length, which of the arrays have it."""
+    numbers = defaultdict(list)
+    for number, array in enumerate(arrays):
+        numbers[len(array)].append(number)
+    return numbers
 
 
 def pack(arrays: Mapping[str, Array]) -> bytes:

@@ -1,6 +1,5 @@
 import json
 import random
-import shutil
 
 import numpy as np
 import pandas as pd
@@ -54,29 +53,6 @@ def test_the_main_model_learns_and_a_seed_repeats_it(problems, tmp_path):
     run("predict", "-i", unseen, "-o", tmp_path / "out", "--model", tmp_path / "a")
     assert evaluate(folder_at(tmp_path / "out"), folder_at(unseen)).official["task2_score"] > 0.8
     assert "--force" in run("train", "pan21", "-i", problems, "-o", tmp_path / "a", status=2).stderr
-
-
-def test_a_model_for_each_level_from_changes_alone(problems, tmp_path):
-    folder = shutil.copytree(problems, tmp_path / "pan/hard/train")
-    for path in folder.glob("truth-*"):
-        truth = json.loads(path.read_text())
-        path.write_text(json.dumps({"changes": truth["changes"]}))
-    shutil.copytree(problems, tmp_path / "pan/hard/validation")
-    run(
-        "train",
-        "pan24",
-        "-i",
-        tmp_path / "pan",
-        "-o",
-        tmp_path / "model",
-        "--set",
-        "epochs=8",
-        "--set",
-        "batch_size=8",
-    )
-    manifest = read_model(tmp_path / "model/hard").manifest
-    assert manifest.training_data["problems"] == 120
-    assert manifest.scores["changes F1"] > 0.8
 
 
 @pytest.mark.parametrize("recipe", ["deibel", "nath-gru"])

@@ -41,6 +41,10 @@ Problems = Annotated[
         help="A folder of problems with their truth, or of sources. May be repeated.",
     ),
 ]
+Pretrain = Annotated[
+    list[str] | None,
+    Option(help="A folder of other problems to learn from first. May be repeated."),
+]
 NewModel = Annotated[str, Option("--output", "-o", help="The folder for the model.")]
 Seed = Annotated[int | None, Option(min=0, help="The same seed and data give the same model.")]
 Vectors = Annotated[

@@ -7,12 +7,13 @@ def train(
     recipe: options.Recipe,
     problems: options.Problems,
     output: options.NewModel,
+    pretrain: options.Pretrain = None,
     seed: options.Seed = None,
     vectors: options.Vectors = None,
     settings: options.Set = None,
     force: options.Force = False,
 ) -> None:
-    """Train a model. Subfolders named validation or test are never read."""
+    """Train a model. Subfolders named validation or test are never trained on."""
     from scd_ray.models.folder import check_destination
     from scd_ray.storage import folder_at
     from scd_ray.training import train as training
@@ -22,10 +23,12 @@ def train(
     inputs, folder = [folder_at(address) for address in problems], folder_at(output)
     levels = training.levels_in(inputs) if chosen.per_level else {"": inputs}
     check_destination(folder, force)
-    for level, folders in levels.items():
+    others = [folder_at(address) for address in pretrain or ()]
+    with progress_display() as progress:
+        experiments = training.prepare(chosen, levels, others, progress)
+    for level, experiment in experiments.items():
         destination = folder_at(folder.address_of(level))
         with progress_display() as progress:
-            experiment = training.prepare(chosen, folders, progress)
             manifest = training.train(chosen, experiment, destination, progress)
         print(
             harmless(

@@ -12,6 +12,7 @@ def tune(
     recipe: options.Recipe,
     problems: options.Problems,
     output: options.NewModel,
+    pretrain: options.Pretrain = None,
     samples: Annotated[
         int | None,
         Option(min=1, help="Try this many points of the grid, stopping poor ones early."),
@@ -34,13 +35,17 @@ def tune(
     os.environ.update(ONE_THREAD)  # as in the trials, so that the best one is repeated exactly
     chosen = chosen_recipe(recipe, settings or (), seed, vectors)
     inputs, folder = [folder_at(address) for address in problems], folder_at(output)
+    others = [folder_at(address) for address in pretrain or ()]
+    resumed = search.resumed(chosen, inputs + others, folder)
+    chosen = resumed or chosen
     choices = search.choices_of(chosen, samples)
-    check_destination(folder, force or search.resumes(chosen, inputs, folder))
+    check_destination(folder, force or bool(resumed))
     left = search.unfinished(choices, folder)
     say(f"{len(choices):,} trials, {len(left):,} still to run")
     with progress_display() as progress:
-        experiment = training.prepare(chosen, inputs, progress)
-        search.begin(chosen, inputs, folder)
+        experiment = training.prepare(chosen, {"": inputs}, others, progress)[""]
+        if not resumed:
+            search.begin(chosen, inputs + others, folder)
         if left:
             with ray_running(address, workers) as count:
                 search.run_trials(chosen, experiment, left, folder, bool(samples), count, progress)

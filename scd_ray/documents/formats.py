@@ -28,7 +28,7 @@ _UNSUPPORTED = {
 ENDINGS = {"txt", *_READERS, *_UNSUPPORTED}
 READERS_VERSION = 1  # raise it when a file would be read differently, so that it is scored again
 _PAN_2020 = re.compile(r"dataset-(?:narrow|wide)/")
-_PROBLEM = re.compile(r"(?:^|/)problem-[^/]*\.txt$", re.I)
+PROBLEM = re.compile(r"(?:^|/)problem-[^/]*\.txt$", re.I)
 
 
 def ending_of(name: str) -> str:
@@ -57,7 +57,7 @@ def parse(name: str, data: bytes, breaks: Breaks = Breaks.AUTO) -> Document:
             ) from error
     if data.startswith((b"%PDF-", b"{\\rtf")):
         raise DocumentError("this is a PDF or rich text file under the name of a text file")
-    if _PROBLEM.search(name):
+    if PROBLEM.search(name):
         return split_problem(decode(data), at_blank_lines=bool(_PAN_2020.search(name)))
     return split_text(decode(data), breaks)
 

@@ -9,9 +9,10 @@ from scd_ray.compiled import compiled
 from scd_ray.features import grams as view
 from scd_ray.features.corpus_vectors import train_fasttext
 from scd_ray.features.grams import Grams, views_of
-from scd_ray.features.vocabulary import Vocabulary
+from scd_ray.features.vocabulary import EXTRA, Vocabulary
 
 _BUCKETS = 1 << 21
+_FEWEST_HOLDERS = 4
 _COLUMNS = {
     view.WORD: 250,
     view.FRAME_PAIR: 150,
@@ -28,12 +29,15 @@ def learn_vocabulary(grams: Grams) -> Vocabulary:
     columns = _common_grams(grams)
     words, vectors = _word_vectors(grams)
     unset = np.zeros(0)
-    return refit(Vocabulary(unset, columns, words, vectors, unset, unset), grams)
+    measures = len(columns) + np.arange(EXTRA)
+    blank = Vocabulary(unset, columns, words, vectors, unset, unset, compared=measures)
+    return refit(blank, grams)
 
 
 def refit(vocabulary: Vocabulary, grams: Grams) -> Vocabulary:
-    """The same columns and word vectors, with the rarities and scales of another corpus."""
-    holders = _paragraphs_holding(grams.values, grams.starts)
+    """The same vocabulary with the rarities and scales of another corpus."""
+    # A training document's own grams are counted, and a new one's are not: a floor hides that.
+    holders = np.maximum(_paragraphs_holding(grams.values, grams.starts), _FEWEST_HOLDERS)
     # Scaled by the corpus's size, so that a network carries over from one corpus to another.
     rarity = 1 - np.log1p(holders) / np.log1p(len(grams.measures))
     features = Vocabulary.features(vocabulary.columns)

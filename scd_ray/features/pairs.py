@@ -6,31 +6,46 @@ from scd_ray.arrays import Array
 from scd_ray.compiled import compiled, inner, trailing_zeros
 from scd_ray.features.grams import VIEW_SHIFT, VIEWS
 
-_COSINES = 2 * VIEWS + 2
-SIMILARITIES = 3 * _COSINES
+# Each view has a cosine for each of a gram's weights. A fixed number add up as one vector.
+MOST_WEIGHTS = 4
+
+
+def width(weights: int, measures: int) -> int:
+    return 3 * (weights * VIEWS + 2 + measures)
 
 
 @compiled
 def similarities(
-    grams: Array, starts: Array, topics: Array, rarity: Array, windows: Array
+    grams: Array,
+    starts: Array,
+    topics: Array,
+    measures: Array,
+    weights: Array,
+    used: int,
+    windows: Array,
+    tables: Array,
 ) -> Array:
-    """(pairs, windows, SIMILARITIES), for (windows, paragraphs) of row numbers.
+    """(pairs, windows, similarities), for (windows, paragraphs) of row numbers.
 
-    Pairs come in the order of `numpy.triu_indices`.
+    `weights` is (tables, buckets, MOST_WEIGHTS), of which the first `used` count, and `tables`
+    gives each window's. `measures` is (windows, paragraphs, measures). Pairs come in the order of
+    `numpy.triu_indices`.
     """
     count, size = windows.shape
-    out = np.empty((size * (size - 1) // 2, count, SIMILARITIES), np.float32)
+    channels = used * VIEWS + 2 + measures.shape[2]
+    out = np.empty((size * (size - 1) // 2, count, 3 * channels), np.float32)
     for number, rows in enumerate(windows):
-        cosines = np.zeros((size, size, _COSINES), np.float32)
-        distinct, holders = _holders(grams, starts, rows)
-        _gram_cosines(distinct, holders, rarity, cosines)
-        _topic_cosines(topics, rows, cosines)
-        _set_in_context(cosines, out[:, number])
+        alike = np.zeros((size, size, channels), np.float32)
+        distinct, holders = holders_of(grams, starts, rows)
+        _gram_cosines(distinct, holders, weights[tables[number]], used, alike)
+        _topic_cosines(topics, rows, used * VIEWS, alike)
+        _closeness(measures[number], used * VIEWS + 2, alike)
+        _set_in_context(alike, out, number)
     return out
 
 
 @inner
-def _holders(grams: Array, starts: Array, rows: Array) -> tuple[Array, Array]:
+def holders_of(grams: Array, starts: Array, rows: Array) -> tuple[Array, Array]:
     """The window's distinct grams, and for each the paragraphs that hold it, as bits."""
     total = 0
     for row in rows:
@@ -57,42 +72,58 @@ def _holders(grams: Array, starts: Array, rows: Array) -> tuple[Array, Array]:
 
 
 @inner
-def _gram_cosines(grams: Array, holders: Array, rarity: Array, cosines: Array) -> None:
-    """Two cosines a view: by rarity in the corpus, and by rarity in the window as well."""
-    size = len(cosines)
-    norms = np.ones((size, VIEWS), np.float32)
-    weights = np.empty(len(grams), np.float32)
-    shared, count = np.empty(len(grams) + 1, np.int64), 0
+def list_bits(bits: int, members: Array) -> int:
+    """Put the places of the set bits at the front of `members`, and tell how many there are."""
+    held = 0
+    while bits:
+        members[held] = trailing_zeros(bits)
+        bits, held = bits & (bits - 1), held + 1
+    return held
+
+
+@inner
+def _gram_cosines(grams: Array, holders: Array, weights: Array, used: int, out: Array) -> None:
+    """In all but a view's first cosine, a gram counts less the more paragraphs share it."""
+    size = len(out)
+    norms = np.ones((size, VIEWS, MOST_WEIGHTS), np.float32)
+    products = np.zeros((VIEWS, size, size, MOST_WEIGHTS), np.float32)
+    # Fetched in a loop of their own, where the waits for memory overlap.
+    fetched = weights.reshape(-1).view(np.uint32)[grams & np.uint32(len(weights) - 1)]
+    squares = fetched.view(np.uint8).astype(np.float32).reshape(-1, MOST_WEIGHTS) ** 2
+    shared, count = np.empty(len(grams) + 1, np.uint32), 0
     for entry, gram in enumerate(grams):
-        weights[entry] = np.float32(rarity[gram & (len(rarity) - 1)]) ** 2
-        norms[trailing_zeros(holders[entry]), gram >> VIEW_SHIFT] += weights[entry]
+        first, view = trailing_zeros(holders[entry]), gram >> VIEW_SHIFT
+        for k in range(MOST_WEIGHTS):
+            norms[first, view, k] += squares[entry, k]
         shared[count] = entry
         count += holders[entry] & (holders[entry] - 1) != 0
     members = np.empty(size, np.uint32)
     for entry in shared[:count]:
-        view, weight, bits, held = grams[entry] >> VIEW_SHIFT, weights[entry], holders[entry], 0
-        while bits:
-            members[held] = trailing_zeros(bits)
-            bits, held = bits & (bits - 1), held + 1
-        exclusive = weight / np.float32(held - 1)
+        view, held = grams[entry] >> VIEW_SHIFT, list_bits(holders[entry], members)
+        share = np.float32(1 / (held - 1))
+        a, b, c, d = squares[entry, 0], squares[entry, 1], squares[entry, 2], squares[entry, 3]
+        whole, parts = (a, b, c, d), (a, b * share, c * share, d * share)
         for second in range(1, held):
-            norms[members[second], view] += weight
-            for first in range(second):
-                cosines[members[first], members[second], 2 * view] += weight
-                cosines[members[first], members[second], 2 * view + 1] += exclusive
-    norms = np.sqrt(norms)
+            later = members[second]
+            for k in range(MOST_WEIGHTS):
+                norms[later, view, k] += whole[k]
+            for earlier in members[:second]:
+                for k in range(MOST_WEIGHTS):
+                    products[view, earlier, later, k] += parts[k]
+    scales = np.float32(1) / np.sqrt(norms)
     for i in range(size):
         for j in range(i + 1, size):
-            for k in range(2 * VIEWS):
-                cosine = cosines[i, j, k] / (norms[i, k // 2] * norms[j, k // 2])
-                cosines[i, j, k] = cosines[j, i, k] = np.sqrt(cosine)
+            for view in range(VIEWS):
+                for k in range(used):
+                    cosine = products[view, i, j, k] * scales[i, view, k] * scales[j, view, k]
+                    out[i, j, used * view + k] = np.sqrt(cosine)
 
 
 @inner
-def _topic_cosines(topics: Array, rows: Array, cosines: Array) -> None:
+def _topic_cosines(topics: Array, rows: Array, start: int, out: Array) -> None:
     """The cosine of the mean word vectors, and again without what the whole window shares."""
     vectors = topics[rows]
-    for channel in (-2, -1):
+    for channel in (start, start + 1):
         products = np.zeros((len(rows), len(rows)), np.float32)
         for i in range(len(rows)):
             for j in range(i, len(rows)):
@@ -103,26 +134,39 @@ def _topic_cosines(topics: Array, rows: Array, cosines: Array) -> None:
         for i in range(len(rows)):
             for j in range(i + 1, len(rows)):
                 cosine = products[i, j] / np.sqrt(products[i, i] * products[j, j] + 1e-6)
-                cosines[i, j, channel] = cosines[j, i, channel] = 0.5 * cosine
+                out[i, j, channel] = 0.5 * cosine
         vectors = vectors - vectors.sum(axis=0) / np.float32(len(rows))
 
 
 @inner
-def _set_in_context(cosines: Array, out: Array) -> None:
-    """Each cosine, then less the two paragraphs' mean to the window, then less their best."""
-    size = len(cosines)
-    mean, best = np.zeros((size, _COSINES), np.float32), np.zeros((size, _COSINES), np.float32)
+def _closeness(measures: Array, start: int, out: Array) -> None:
+    for i in range(len(out)):
+        for j in range(i + 1, len(out)):
+            for k in range(measures.shape[1]):
+                out[i, j, start + k] = 0.6 / (1 + abs(measures[i, k] - measures[j, k]))
+
+
+@inner
+def _set_in_context(alike: Array, out: Array, window: int) -> None:
+    """Each likeness, then less the two paragraphs' mean to the window, then less their best."""
+    size, _, channels = alike.shape
+    mean, best = np.zeros((size, channels), np.float32), np.zeros((size, channels), np.float32)
     for i in range(size):
         for j in range(size):
-            for k in range(_COSINES):
-                mean[i, k] += cosines[i, j, k] / np.float32(size - 1)
-                best[i, k] = max(best[i, k], cosines[i, j, k])
+            row = alike[min(i, j), max(i, j)]
+            for k in range(channels):
+                mean[i, k] += row[k]
+                best[i, k] = max(best[i, k], row[k])
+    mean *= np.float32(6 / (size - 1))
+    best *= np.float32(4)
     pair = 0
     for i in range(size):
         for j in range(i + 1, size):
-            for k in range(_COSINES):
-                cosine = cosines[i, j, k]
-                out[pair, k] = 6 * cosine - 1.5
-                out[pair, _COSINES + k] = 12 * cosine - 6 * (mean[i, k] + mean[j, k])
-                out[pair, 2 * _COSINES + k] = 8 * cosine - 4 * (best[i, k] + best[j, k])
+            row, parts = alike[i, j], out[pair, window].reshape(3, channels)
+            for k in range(channels):
+                parts[0, k] = np.float32(6) * row[k] - np.float32(1.5)
+            for k in range(channels):
+                parts[1, k] = np.float32(12) * row[k] - mean[i, k] - mean[j, k]
+            for k in range(channels):
+                parts[2, k] = np.float32(8) * row[k] - best[i, k] - best[j, k]
             pair += 1

@@ -1,6 +1,6 @@
 """What a model knows of its corpus, and paragraphs described in those terms."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,9 +10,9 @@ from scd_ray.arrays import Array
 from scd_ray.compiled import compiled
 from scd_ray.features.grams import CHARACTERS, MEASURES, VIEW_SHIFT, WORD, Grams
 from scd_ray.features.lookup import find, index_of
-from scd_ray.features.pairs import similarities
+from scd_ray.features.pairs import MOST_WEIGHTS, similarities, width
 
-_EXTRA = MEASURES + 2  # and the words' mean rarity, and the share of unknown words
+EXTRA = MEASURES + 2  # and the words' mean rarity, and the share of unknown words
 _CLIP = 5
 
 
@@ -23,6 +23,7 @@ class Described(NamedTuple):
     starts: Array
     profiles: Array  # (paragraphs, features): rates of common grams, and measures
     topics: Array  # (paragraphs, dimensions): mean word vectors
+    tables: Array  # (paragraphs,): which of the vocabulary's tells it is compared by
 
 
 @dataclass(frozen=True)
@@ -33,21 +34,47 @@ class Vocabulary:
     vectors: Array  # (words, dimensions)
     mean: Array  # (features,)
     scale: Array  # (features,)
+    # (kinds, tables, buckets): how strongly sharing a gram tells of one author. Only in training
+    # is there more than one table.
+    tells: Array = field(default_factory=lambda: np.zeros((0, 1, 1), np.uint8))
+    # The places in a profile that pairs are compared on directly.
+    compared: Array = field(default_factory=lambda: np.zeros(0, np.int64))
 
     @staticmethod
     def features(columns: Array) -> int:
-        return len(columns) + _EXTRA
+        return len(columns) + EXTRA
+
+    @property
+    def similarities(self) -> int:
+        return width(2 + len(self.tells), len(self.compared))
 
     def describe(self, grams: Grams) -> Described:
         profiles, topics = _describe(*grams, self.rarity, *self._tables, self.mean, self.scale)
-        return Described(grams.values, grams.starts, profiles, topics)
+        return Described(grams.values, grams.starts, profiles, topics, np.zeros(len(topics), int))
 
     def compare(self, pool: Described, windows: Array) -> Array:
-        return similarities(pool.grams, pool.starts, pool.topics, self.rarity, windows)
+        return similarities(
+            pool.grams,
+            pool.starts,
+            pool.topics,
+            pool.profiles[windows[..., None], self.compared],
+            self._weights,
+            2 + len(self.tells),
+            windows,
+            pool.tables[windows[:, 0]],
+        )
 
     @cached_property
     def _tables(self) -> tuple[Array, Array, Array]:
         return index_of(self.columns), index_of(self.words), self.vectors.astype(np.float32)
+
+    @cached_property
+    def _weights(self) -> Array:
+        """A gram's weights side by side, so that one fetch from memory brings them all."""
+        weights = np.zeros((self.tells.shape[1], len(self.rarity), MOST_WEIGHTS), np.uint8)
+        for place, kind in enumerate([self.rarity, self.rarity, *self.tells]):
+            weights[..., place] = kind
+        return weights
 
 
 @compiled
@@ -81,10 +108,10 @@ def _describe(
                     for k in range(len(topic)):
                         topic[k] += np.float32(weight) * vectors[word, k]
         per_word = np.float32(1 / max(measures[row, 0], 1))
-        for k in range(len(profile) - _EXTRA):
+        for k in range(len(profile) - EXTRA):
             profile[k] = np.sqrt(profile[k] * per_word)
         for k in range(MEASURES):
-            profile[k - _EXTRA] = np.log1p(measures[row, k]) / 2
+            profile[k - EXTRA] = np.log1p(measures[row, k]) / 2
         profile[-2] = rarities * per_word / 64
         profile[-1] = np.sqrt(unknown * per_word)
         for k in range(len(profile)):

@@ -2,11 +2,13 @@
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any
 
-from scd_ray.documents.formats import parse
+from scd_ray.documents.formats import PROBLEM, parse
 from scd_ray.errors import DocumentError, UsageError
 from scd_ray.storage import Folder
 
@@ -38,9 +40,28 @@ class Problem:
         runs = [0, *accumulate(self.changes)]
         return [run % 2 for run in runs] if self.truth.get("authors") == 2 else runs
 
+    @property
+    def names(self) -> list[str]:
+        """Who each author is across the corpus, if the truth says, as that of 2021 does."""
+        ids = list(dict.fromkeys(self.truth.get("structure", ())))
+        known = "site" in self.truth and len(ids) == len(set(self.authors))
+        return [f"{self.truth['site']}/{id}" for id in ids] if known else []
+
 
 def is_held_out(name: str) -> bool:
     return not _HELD_OUT.isdisjoint(name.split("/")[:-1])
+
+
+def held_out_paragraphs(folder: Folder) -> Iterator[str]:
+    """The text of the problems in `validation` and `test` subfolders, never their truth."""
+
+    def read(name: str) -> list[str]:
+        with suppress(DocumentError):
+            return parse(folder.address_of(name), folder.read(name)).paragraphs
+        return []
+
+    names = [e.name for e in folder.entries() if is_held_out(e.name) and PROBLEM.search(e.name)]
+    return chain.from_iterable(folder.each(read, names))
 
 
 def read_json(folder: Folder, name: str) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from scd_ray.errors import UsageError
 from scd_ray.models.manifest import Manifest
 from scd_ray.models.model import Finding
 from scd_ray.pan.measures import Answer, f1_by_task
+from scd_ray.progress import Progress
 from scd_ray.training.recipe import Recipe
 from scd_ray.training.settings import Settings
 
@@ -37,6 +38,9 @@ class Experiment(ABC):
 
     @abstractmethod
     def start(self, recipe: Recipe) -> Training: ...
+
+    def pretrain(self, recipe: Recipe, progress: Progress) -> None:  # noqa: B027
+        """Do now, in view, any long work that `start` would do in silence."""
 
     def manifest(self, recipe: Recipe) -> Manifest:
         return Manifest(recipe.name, recipe.kind, asdict(recipe.settings), dict(self.training_data))

@@ -13,7 +13,7 @@ from scd_ray.training.settings import KINDS, Settings
 
 _BUILT_IN = Path(__file__).with_name("recipes")
 # These shape the features, which all the trials of a search share.
-_NOT_SEARCHABLE = {"development_share", "real_documents", "vectors", "longest"}
+_NOT_SEARCHABLE = {"development_share", "real_documents", "tells", "vectors", "longest"}
 
 
 @dataclass(frozen=True)

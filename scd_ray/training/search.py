@@ -23,10 +23,15 @@ from scd_ray.progress import Progress
 from scd_ray.storage import Folder
 from scd_ray.training.experiment import Experiment
 from scd_ray.training.recipe import Recipe
+from scd_ray.training.settings import AllPairsSettings
 
 Choice = dict[str, Any]
 TABLE = "trials.parquet"
 _SEARCH = "trials/search.json"
+_FORMAT = 2
+# The built-in recipes of format 1 differed in these. Such a search goes on as it began.
+_RETUNED = """tells muon recomposed pretraining_epochs epochs batch_size learning_rate dropout
+    weight_decay remix""".split()
 _MOST_TRIALS = 100_000
 
 
@@ -45,15 +50,21 @@ def choices_of(recipe: Recipe, samples: int | None) -> list[Choice]:
     return list({_record_name(choice): choice for choice in grid}.values())[:samples]
 
 
-def resumes(recipe: Recipe, inputs: list[Folder], output: Folder) -> bool:
-    """Whether the output already holds this search. Scores from another would not be comparable."""
+def resumed(recipe: Recipe, inputs: list[Folder], output: Folder) -> Recipe | None:
+    """The recipe of the output's search, if it has one. Another's scores would not compare."""
     if not output.entry(_SEARCH):
-        return False
-    if json.loads(output.read(_SEARCH)) != _identity(recipe, inputs):
+        return None
+    stored = json.loads(output.read(_SEARCH))
+    if stored["format"] > _FORMAT:
+        raise UsageError(f"{output.address} was written by a newer scd-ray")
+    if stored["format"] == 1 and stored["kind"] == recipe.kind == "all-pairs":
+        stored["settings"] = asdict(AllPairsSettings(**stored["settings"]))
+        recipe = recipe.having({name: stored["settings"][name] for name in _RETUNED})
+    if stored | {"format": _FORMAT} != _identity(recipe, inputs):
         raise UsageError(
             f"{output.address} holds a search with other settings or data; choose another folder"
         )
-    return True
+    return recipe
 
 
 def begin(recipe: Recipe, inputs: list[Folder], output: Folder) -> None:
@@ -166,7 +177,7 @@ def _trial(
 def _identity(recipe: Recipe, inputs: list[Folder]) -> dict[str, Any]:
     files = sorted((entry.name, entry.size) for folder in inputs for entry in folder.entries())
     return {
-        "format": 1,
+        "format": _FORMAT,
         "kind": recipe.kind,
         "settings": asdict(recipe.settings),
         "data": _digest(files),

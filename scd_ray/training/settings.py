@@ -15,6 +15,7 @@ _RULES: dict[str, _Rule] = {
         [
             "remix",
             "shuffle",
+            "recomposed",
             "two_texts",
             "strangers",
             "pan_share",
@@ -24,7 +25,10 @@ _RULES: dict[str, _Rule] = {
         _SHARE,
     ),
     **dict.fromkeys(["development_share", "multi_author_share"], _PART),
-    **dict.fromkeys(["seed", "weight_decay"], ("0 or more", lambda value: 0 <= value < 2**32)),
+    **dict.fromkeys(
+        ["seed", "weight_decay", "pretraining_epochs"],
+        ("0 or more", lambda value: 0 <= value < 2**32),
+    ),
     "dropout": ("from 0 to 0.9", lambda value: 0 <= value <= 0.9),
     "false_alarm_rate": ("from 0.005 to 0.5", lambda value: 0.005 <= value <= 0.5),
     # A gram's paragraphs within a window are the bits of one integer.
@@ -61,9 +65,13 @@ class AllPairsSettings(Settings):
     blocks: int = 3
     projection: int = 64
     reads_topic: bool = True
+    tells: bool = False
+    muon: bool = False
     window: int = 24
+    pretraining_epochs: int = 0
     remix: float = 0.7
     shuffle: float = 0.3
+    recomposed: float = 0.0
     real_documents: bool = False
     # The rest applies to real documents, whose problems are composed.
     problems_per_epoch: int = 10_000

@@ -7,13 +7,13 @@ from scd_ray.errors import UsageError
 from scd_ray.models.folder import save
 from scd_ray.models.manifest import Manifest
 from scd_ray.pan.editions import level_of
-from scd_ray.pan.problems import Problem, training_problems
+from scd_ray.pan.problems import Problem, held_out_paragraphs, training_problems
 from scd_ray.progress import Progress
 from scd_ray.storage import Folder, folder_at
-from scd_ray.training.allpairs.sources import read_sources, sources_in
+from scd_ray.training.allpairs.sources import read_sources
 from scd_ray.training.experiment import Experiment, require_problems
 from scd_ray.training.recipe import Recipe
-from scd_ray.training.settings import AllPairsSettings, DeibelSettings, NathSettings
+from scd_ray.training.settings import AllPairsSettings, DeibelSettings, NathSettings, Settings
 
 
 def levels_in(inputs: list[Folder]) -> dict[str, list[Folder]]:
@@ -25,25 +25,49 @@ def levels_in(inputs: list[Folder]) -> dict[str, list[Folder]]:
     return levels or {"": inputs}
 
 
-def prepare(recipe: Recipe, inputs: Sequence[Folder], progress: Progress) -> Experiment:
+def prepare(
+    recipe: Recipe, levels: dict[str, list[Folder]], pretrain: list[Folder], progress: Progress
+) -> dict[str, Experiment]:
     """Read the data and compute its features. TensorFlow is imported once the data is found."""
+    settings = recipe.settings
+    main = settings if isinstance(settings, AllPairsSettings) else None
+    composes = main and main.real_documents
+    if pretrain and (composes or not main or not main.pretraining_epochs):
+        raise UsageError(
+            f"{recipe.name} does not pretrain; --pretrain is for pan21 to pan25, with "
+            "pretraining_epochs above 0"
+        )
     progress("Reading")
-    problems: list[Problem] = []
-    skipped: list[str] = []
-    for folder in inputs:
-        if not next(folder.entries(), None):
-            raise UsageError(f"there are no files in {folder.address}")
-        usable, unusable = training_problems(folder)
-        problems, skipped = problems + usable, skipped + unusable
-    if skipped:
-        progress("Reading", note=f"left out {len(skipped)} problems, such as {skipped[0]}")
+    problems, left_out = {}, {}
+    for level, folders in levels.items():
+        problems[level], left_out[level] = _read(folders, progress)
+        if not composes:
+            require_problems(len(problems[level]))
+    others = _read(pretrain, progress)[0]
+    if pretrain:
+        require_problems(len(others))
+
     progress("Computing features")
-    experiment = _experiment(recipe, inputs, problems)
-    experiment.training_data |= {"problems": len(problems), "problems_left_out": len(skipped)}
-    return experiment
+    if main and not composes:
+        from scd_ray.training.allpairs.benchmark import Benchmark
+
+        folders = [folder for group in levels.values() for folder in group]
+        held_out = (text for folder in folders for text in held_out_paragraphs(folder))
+        experiments = Benchmark(problems, others, held_out, main).experiments
+    else:
+        experiments = {
+            level: _experiment(settings, levels[level], problems[level]) for level in levels
+        }
+    for level, experiment in experiments.items():
+        experiment.training_data |= {
+            "problems": len(problems[level]),
+            "problems_left_out": left_out[level],
+        }
+    return experiments
 
 
 def train(recipe: Recipe, experiment: Experiment, output: Folder, progress: Progress) -> Manifest:
+    experiment.pretrain(recipe, progress)
     training = experiment.start(recipe)
     progress("Training", 0, recipe.settings.epochs)
     for epoch, score in enumerate(training.epochs(), start=1):
@@ -54,14 +78,21 @@ def train(recipe: Recipe, experiment: Experiment, output: Folder, progress: Prog
     return manifest
 
 
-def _experiment(recipe: Recipe, inputs: Sequence[Folder], problems: list[Problem]) -> Experiment:
-    settings = recipe.settings
-    if isinstance(settings, AllPairsSettings) and settings.real_documents:
-        sources = [source for folder in inputs for source in read_sources(folder)]
-        from scd_ray.training.allpairs.general import GeneralExperiment
+def _read(folders: Sequence[Folder], progress: Progress) -> tuple[list[Problem], int]:
+    """The usable problems, and how many were not."""
+    problems: list[Problem] = []
+    skipped: list[str] = []
+    for folder in folders:
+        if not next(folder.entries(), None):
+            raise UsageError(f"there are no files in {folder.address}")
+        usable, unusable = training_problems(folder)
+        problems, skipped = problems + usable, skipped + unusable
+    if skipped:
+        progress("Reading", note=f"left out {len(skipped)} problems, such as {skipped[0]}")
+    return problems, len(skipped)
 
-        return GeneralExperiment([*sources, *sources_in(problems)], settings)
-    require_problems(len(problems))
+
+def _experiment(settings: Settings, inputs: list[Folder], problems: list[Problem]) -> Experiment:
     if isinstance(settings, DeibelSettings):
         from scd_ray.training.papers.deibel import DeibelExperiment
 
@@ -70,7 +101,8 @@ def _experiment(recipe: Recipe, inputs: Sequence[Folder], problems: list[Problem
         from scd_ray.training.papers.nath import NathExperiment
 
         return NathExperiment(problems, settings)
-    from scd_ray.training.allpairs.benchmark import BenchmarkExperiment
+    sources = [source for folder in inputs for source in read_sources(folder)]
+    from scd_ray.training.allpairs.general import GeneralExperiment
 
     assert isinstance(settings, AllPairsSettings)
-    return BenchmarkExperiment(problems, settings)
+    return GeneralExperiment(sources, problems, settings)

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 from functools import partial
-from itertools import chain, combinations, pairwise
+from itertools import accumulate, chain, combinations, islice, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,17 @@ from scd_ray.models.manifest import Manifest
 from scd_ray.models.model import Finding, Model
 
 _EASING = 0.7
+# A window costs the cube of its size, so a text of more paragraphs than this gets small ones.
+_LONG, _SMALL_WINDOW = 100, 14
+
+
+class _Span(NamedTuple):
+    """A document's rows in the pool, and its windows."""
+
+    rows: Array
+    size: int
+    starts: list[int]
+    chances: float  # of a false alarm
 
 
 class AllPairsModel(Model):
@@ -29,39 +41,19 @@ class AllPairsModel(Model):
 
     def find(self, documents: list[list[str]]) -> list[Finding]:
         pool = self.vocabulary.describe(cut(list(chain.from_iterable(documents))))
-        windows: list[Array] = []
-        chances, plans, first = [], [], 0
-        for document in documents:
-            starts, chance = window_starts(len(document), self._window)
-            rows = np.arange(first, first + len(document))
-            plans.append((rows, starts, len(windows)))
-            windows += [rows[start : start + self._window] for start in starts]
-            chances += [chance] * len(starts)
-            first += len(document)
-
-        beliefs = list(believe(self.forward, self.vocabulary, pool, windows))
-        scores = np.empty(len(windows))
-        for part in beliefs:
-            scores[part.numbers] = part.scores
-        penalties = self.point.length_penalty * np.log(chances)
-        # The penalty guards the verdict. Once a document is flagged, its other changes need less.
-        firsts = [number for _, _, number in plans]
-        flagged = np.maximum.reduceat(scores - penalties, firsts) > self.point.threshold
-        eased = np.repeat(flagged, np.diff([*firsts, len(windows)])) * _EASING * penalties
-        decided: dict[int, Window] = {}
-        for part in beliefs:
-            penalised = part._replace(scores=part.scores - penalties[part.numbers])
-            decided.update(
-                zip(part.numbers, decide(penalised, self.point, eased[part.numbers]), strict=True)
-            )
-
+        ends = accumulate(map(len, documents))
+        spans = [
+            self._span(np.arange(end - len(document), end))
+            for document, end in zip(documents, ends, strict=True)
+        ]
+        decided = iter(self._decide_windows(pool, spans))
         findings = []
-        for rows, starts, number in plans:
-            whole = decided[number]
-            if len(starts) > 1:
-                parts = [decided[number + step] for step in range(len(starts))]
+        for rows, _, starts, _ in spans:
+            whole, *rest = islice(decided, len(starts))
+            if rest:
                 profiles = pool.profiles[rows[0] : rows[-1] + 1]
-                whole = stitch(starts, parts, profiles, partial(self._same_author, pool, rows))
+                same_author = partial(self._same_author, pool, rows)
+                whole = stitch(starts, [whole, *rest], profiles, same_author)
             findings.append(finding_of(whole))
         return findings
 
@@ -79,6 +71,30 @@ class AllPairsModel(Model):
                 total[cells] += logits
                 seen[cells] += 1
         return np.asarray(sigmoid(-total / seen) * (1 - np.eye(count)))
+
+    def _span(self, rows: Array) -> _Span:
+        size = self._window if len(rows) <= _LONG else min(self._window, _SMALL_WINDOW)
+        return _Span(rows, size, *window_starts(len(rows), size))
+
+    def _decide_windows(self, pool: Described, spans: list[_Span]) -> list[Window]:
+        windows = [rows[at : at + size] for rows, size, starts, _ in spans for at in starts]
+        counts = np.array([len(span.starts) for span in spans])
+        beliefs = list(believe(self.forward, self.vocabulary, pool, windows))
+        chances = np.repeat([span.chances for span in spans], counts)
+        penalties = self.point.length_penalty * np.log(chances)
+        scores = -penalties
+        for part in beliefs:
+            scores[part.numbers] += part.scores
+        # The penalty guards the verdict. Once a document is flagged, its other changes need less.
+        flagged = np.maximum.reduceat(scores, counts.cumsum() - counts) > self.point.threshold
+        eased = np.repeat(flagged, counts) * _EASING * penalties
+        decided: dict[int, Window] = {}
+        for part in beliefs:
+            answers = decide(
+                part._replace(scores=scores[part.numbers]), self.point, eased[part.numbers]
+            )
+            decided.update(zip(part.numbers, answers, strict=True))
+        return [decided[number] for number in range(len(windows))]
 
     def _same_author(
         self, pool: Described, rows: Array, probes: list[tuple[list[int], list[int]]]

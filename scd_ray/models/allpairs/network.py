@@ -6,7 +6,6 @@ import keras
 import tensorflow as tf
 from keras.layers import Dense, Dropout
 
-from scd_ray.features.pairs import SIMILARITIES
 from scd_ray.features.vocabulary import Vocabulary
 from scd_ray.models.allpairs.inputs import PLACES
 
@@ -102,7 +101,7 @@ def signature(vocabulary: Vocabulary) -> dict[str, Any]:
     shapes = {
         "profiles": ((None, None, len(vocabulary.mean)), tf.float32),
         "topics": ((None, None, vocabulary.vectors.shape[1]), tf.float32),
-        "similarities": ((None, None, SIMILARITIES), tf.float32),
+        "similarities": ((None, None, vocabulary.similarities), tf.float32),
         "first": ((None,), tf.int32),
         "second": ((None,), tf.int32),
         "cells": ((None, None), tf.int32),

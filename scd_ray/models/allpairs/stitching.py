@@ -1,5 +1,6 @@
 """Documents longer than a window: overlapping windows, joined into one list of authors."""
 
+from bisect import insort
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -25,9 +26,8 @@ def window_starts(length: int, size: int) -> tuple[list[int], float]:
     if length <= size:
         return [0], 1.0
     chances = 1 + (length - size) / (size - _OVERLAP)
-    return np.linspace(0, length - size, int(np.ceil(chances))).round().astype(
-        int
-    ).tolist(), chances
+    starts = np.linspace(0, length - size, int(np.ceil(chances)))
+    return starts.round().astype(int).tolist(), chances
 
 
 def stitch(
@@ -111,18 +111,27 @@ def _candidates(
     groups: list[list[int]], may_continue: list[bool], profiles: Array
 ) -> list[list[int]]:
     """For each group, earlier ones to compare it with: the largest and the nearest in habits."""
-    centres = np.array([profiles[group].mean(axis=0) for group in groups]) - profiles.mean(axis=0)
+    sizes = np.array([len(group) for group in groups])
+    ordered = profiles[np.concatenate(groups)]
+    centres = np.add.reduceat(ordered, sizes.cumsum() - sizes) / sizes[:, None].astype(np.float32)
+    centres -= profiles.mean(axis=0)
     centres /= np.linalg.norm(centres, axis=1, keepdims=True) + 1e-6
     group_of = {paragraph: number for number, group in enumerate(groups) for paragraph in group}
     candidates: list[list[int]] = [[]]
     largest: list[int] = []
-    for number in range(1, len(groups)):
-        largest = sorted([*largest, number - 1], key=lambda g: -len(groups[g]))[:_REMEMBERED]
-        previous = group_of[groups[number][0] - 1]
-        known = sorted({*largest, *range(max(0, number - _REMEMBERED), number)} - {previous})
-        chosen = {previous} if may_continue[number] else set()
-        if known:
-            chosen.add(known[np.argmax(centres[known] @ centres[number])])
-            chosen.add(next(g for g in largest if g != previous))
-        candidates.append(sorted(chosen))
+    for first in range(1, len(groups), _REMEMBERED):
+        # One product serves a block of groups: with all that any of them may return to.
+        block = range(first, min(first + _REMEMBERED, len(groups)))
+        known = np.union1d(largest, np.arange(max(0, first - _REMEMBERED), block.stop)).astype(int)
+        for number, likeness in zip(
+            block, centres[first : block.stop] @ centres[known].T, strict=True
+        ):
+            insort(largest, number - 1, key=lambda g: -len(groups[g]))
+            del largest[_REMEMBERED:]
+            previous = group_of[groups[number][0] - 1]
+            chosen = {previous} if may_continue[number] else set()
+            if number > 1:
+                likeness[(known >= number) | (known == previous)] = -np.inf
+                chosen |= {int(known[likeness.argmax()]), next(g for g in largest if g != previous)}
+            candidates.append(sorted(chosen))
     return candidates

@@ -1,12 +1,11 @@
 """Run the network on windows: short lists of paragraphs that it sees together."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from scd_ray.arrays import Array
+from scd_ray.arrays import Array, by_size
 from scd_ray.features.vocabulary import Described, Vocabulary
 from scd_ray.models.allpairs.inputs import layout, network_inputs
 
@@ -21,13 +20,6 @@ class Beliefs(NamedTuple):
     logits: Array  # (windows, paragraphs, paragraphs): for the same author
     counts: Array  # (windows, counts): probabilities of one author, two, and so on
     scores: Array  # (windows,): the logit of several authors
-
-
-def by_size(windows: Sequence[Array]) -> dict[int, list[int]]:
-    numbers = defaultdict(list)
-    for number, rows in enumerate(windows):
-        numbers[len(rows)].append(number)
-    return numbers
 
 
 def believe(

@@ -9,12 +9,11 @@ import numpy as np
 import tensorflow as tf
 from keras import layers
 
-from scd_ray.arrays import Array, unpack, unpack_weights
+from scd_ray.arrays import Array, by_size, unpack, unpack_weights
 from scd_ray.errors import UsageError
 from scd_ray.features.complexity import Complexity, complexity, words_in
 from scd_ray.features.pretrained import open_vectors
 from scd_ray.features.word_vectors import WordVectors
-from scd_ray.models.allpairs.windows import by_size
 from scd_ray.models.manifest import Manifest
 from scd_ray.models.papers.pairwise import PairwiseModel
 

@@ -69,7 +69,7 @@ def for_benchmark(outcomes: Outcomes, labels_count: bool) -> OperatingPoint:
         verdict_curve=curve,
         change_curve=outcomes.change_curve(),
         # Macro F1 makes a rare later author worth more than the first.
-        label_weights=(1, 1.2, 1.6, 2.2) if labels_count else (0.3,),
+        label_weights=(1, 1.3, 2, 3) if labels_count else (0.3,),
     )
     bars = (0.5,) if labels_count else (0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55)
     return max((replace(point, change_bar=bar) for bar in bars), key=outcomes.changes_f1)

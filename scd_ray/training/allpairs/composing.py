@@ -48,7 +48,8 @@ class Composer:
 
     def __init__(self, passages: list[Passage], pool: Described) -> None:
         by_genre = defaultdict(list)
-        for passage in passages:
+        # Neighbours come from one fold where they can, so that its tells know none of them.
+        for passage in sorted(passages, key=lambda passage: pool.tables[passage.rows[0]]):
             by_genre[passage.genre].append(passage)
         self._bases: list[_Base] = []
         weights: list[float] = []

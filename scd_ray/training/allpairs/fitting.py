@@ -8,12 +8,12 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from scd_ray.arrays import Array, pack, pack_weights
+from scd_ray.arrays import Array, by_size, pack, pack_weights
 from scd_ray.features.grams import cut
 from scd_ray.features.vocabulary import Described, Vocabulary
 from scd_ray.models.allpairs.inputs import layout, network_inputs
 from scd_ray.models.allpairs.network import COUNTS, Network, Tensor, export, signature
-from scd_ray.models.allpairs.windows import Forward, by_size
+from scd_ray.models.allpairs.windows import Forward
 from scd_ray.training.allpairs.examples import Example
 from scd_ray.training.settings import AllPairsSettings
 
@@ -47,7 +47,7 @@ class Fitter:
         self.network(network_inputs(vocabulary, blank, np.zeros((2, 3), np.int64)))
         if weights is not None:
             self.network.set_weights(weights)
-        self._optimizer = keras.optimizers.AdamW(0.0, weight_decay=settings.weight_decay)
+        self._optimizer = _optimizer(settings, self.network)
         self._optimizer.build(self.network.trainable_variables)
         specs = signature(vocabulary)
         self._step = tf.function(self._learn, input_signature=[specs, _TARGETS], autograph=False)
@@ -74,7 +74,7 @@ class Fitter:
             field.name: getattr(self._vocabulary, field.name) for field in fields(Vocabulary)
         }
         return {
-            "vocabulary.npz": pack(vocabulary),
+            "vocabulary.npz": pack(vocabulary | {"tells": self._vocabulary.tells[:, :1]}),
             "network.onnx": export(self.network, self._vocabulary),
             "weights.npz": pack_weights(self.network.get_weights()),  # for `adapt` to start from
         }
@@ -114,3 +114,14 @@ class Fitter:
         variables = self.network.trainable_variables
         self._optimizer.apply(tape.gradient(loss, variables), variables)
         return loss
+
+
+def _optimizer(settings: AllPairsSettings, network: Network) -> Any:
+    decay = settings.weight_decay
+    if not settings.muon:
+        return keras.optimizers.AdamW(0.0, weight_decay=decay)
+    # Muon evens out the directions of a matrix's update; a narrow matrix is left to AdamW.
+    narrow = [f"^{v.path}$" for v in network.trainable_variables if min(v.shape) < 20]
+    return keras.optimizers.Muon(
+        0.0, adam_weight_decay=decay, weight_decay=decay, exclude_layers=narrow
+    )

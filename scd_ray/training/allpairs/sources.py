@@ -40,17 +40,14 @@ def read_sources(folder: Folder) -> Iterator[Source]:
 
 
 def sources_in(problems: list[Problem]) -> Iterator[Source]:
-    """Each author's part of each problem. PAN21's `structure` names authors across problems."""
+    """Each author's part of each problem."""
     for problem in problems:
         parts = defaultdict(list)
         for author, paragraph in zip(problem.authors, problem.paragraphs, strict=True):
             parts[author].append(paragraph)
-        names = list(dict.fromkeys(problem.truth.get("structure", ())))
-        for author, paragraphs in parts.items() if problem.knows_authors else ():
-            known = len(names) == len(parts) and "site" in problem.truth
-            name = (
-                f"{problem.truth['site']}/{names[author]}" if known else f"{problem.name}/{author}"
-            )
+        names = problem.names
+        for author, paragraphs in sorted(parts.items()):
+            name = names[author] if names else f"{problem.name}/{author}"
             yield Source(PAN_GENRE, name, paragraphs)
 
 

@@ -9,12 +9,11 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from scd_ray.arrays import Array, pack, pack_weights
+from scd_ray.arrays import Array, by_size, pack, pack_weights
 from scd_ray.features.complexity import words_in
 from scd_ray.features.corpus_vectors import train_fasttext
 from scd_ray.features.pretrained import open_vectors
 from scd_ray.features.word_vectors import WordVectors
-from scd_ray.models.allpairs.windows import by_size
 from scd_ray.models.manifest import Manifest
 from scd_ray.models.papers.deibel import DeibelModel, averaged, describe, vectors_mark
 from scd_ray.pan.problems import Problem
