@@ -13,7 +13,9 @@ from support import paragraph, run, write_problems
 
 from scd_ray.features.grams import WORD, cut, views_of
 from scd_ray.models.folder import read_model
-from scd_ray.pan.problems import Problem
+from scd_ray.pan.problems import Problem, held_out_paragraphs
+from scd_ray.storage import folder_at
+from scd_ray.training.allpairs.composing import named_passages
 from scd_ray.training.allpairs.examples import examples_of
 from scd_ray.training.allpairs.overlap import families, without
 from scd_ray.training.allpairs.tells import with_tells
@@ -90,3 +92,19 @@ def test_levels_pretrain_together_without_the_validation_text(problems, tmp_path
             len(Path(path).read_text().split("\n")) for path in reused
         )
         assert manifest.scores["changes F1"] > 0.8
+
+
+def test_held_out_text_is_found_from_an_edition_or_from_its_train_folder(tmp_path):
+    folder_at(tmp_path).write("hard/train/problem-1.txt", b"Trained on.")
+    folder_at(tmp_path).write("hard/validation/problem-1.txt", b"Held out.")
+    for address in (tmp_path, tmp_path / "hard", tmp_path / "hard/train"):
+        assert list(held_out_paragraphs(folder_at(address))) == ["Held out."]
+
+
+def test_names_tie_passages_to_an_author_across_problems():
+    problems = [
+        Problem("", ["a"] * 3, {"site": "s", "structure": ids, "paragraph-authors": [1, 2, 1]})
+        for ids in ([7, 8, 7], [9, 7, 9])
+    ]
+    passages = named_passages(zip(problems, examples_of(problems), strict=True))
+    assert [p.rows.tolist() for p in passages if p.author == "s/7"] == [[0, 2], [4]]

@@ -129,6 +129,30 @@ def test_a_document_that_kills_its_process_is_isolated(problems, clean, tmp_path
     run("predict", "-i", problems, "-o", tmp_path / "out", env=fatal)
 
 
+def test_workers_that_die_on_everything_get_no_document_blamed(problems, tmp_path):
+    # Each process dies on opening any document, once a first batch is done.
+    out = tmp_path / "out"
+    (tmp_path / "sitecustomize.py").write_text(
+        "import glob, os, sys\n"
+        "sys.addaudithook(lambda event, args: event == 'open' and '/problem-' in str(args[0]) and "
+        f"glob.glob('{out}/.scd-ray/journal/*.parquet') and os._exit(9))"
+    )
+    python(
+        f"""
+        import pytest, sys
+        from scd_ray.batch import pool
+        from scd_ray.cli import main
+        pool._HOPELESS = 4
+        sys.argv[1:] = ["predict", "-i", "{problems}", "-o", "{out}", "--workers", "1"]
+        with pytest.raises(SystemExit, match="3"):
+            main()
+        """,
+        env=os.environ | {"PYTHONPATH": str(tmp_path)},
+    )
+    run("predict", "-i", problems, "-o", out)
+    assert summary(out)["scored"] == 120 > summary(out)["unchanged"] > 0
+
+
 def python(code, **options):
     result = subprocess.run(
         [sys.executable, "-c", textwrap.dedent(code)], capture_output=True, text=True, **options

@@ -1,10 +1,11 @@
+import os
 import time
 
 import pytest
 
 from scd_ray.errors import RunError, StorageError, UsageError
 from scd_ray.storage import folder_at, lease
-from scd_ray.storage.s3_clients import shortcut
+from scd_ray.storage.s3_clients import Shortcut, shortcut
 
 
 @pytest.fixture(params=["disk", "s3"])
@@ -89,3 +90,18 @@ def test_whole_objects_take_the_shortcut_and_odd_keys_do_not_go_astray(s3, bucke
         assert folder.read(odd) == odd.encode()
     assert quick.attempt(f"/{key}", lambda store: "another object") is None
     assert quick.successes == before + 2
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "taken"),
+    [
+        ("AWS_ENDPOINT_URL_S3", "{AWS_ENDPOINT_URL}", True),
+        ("AWS_S3_EXPRESS", "", False),
+        ("ALL_PROXY", "http://127.0.0.1:9", False),
+    ],
+)
+def test_the_shortcut_goes_where_boto3_does_or_nowhere(s3, monkeypatch, variable, value, taken):
+    monkeypatch.setenv(variable, value.format_map(os.environ))
+    key = f"other/{variable}"
+    assert bool(Shortcut("tests").attempt(key, lambda store: store.put(key, b"x"))) == taken
+    assert s3.list_objects_v2(Bucket="tests", Prefix=key)["KeyCount"] == taken

@@ -58,5 +58,6 @@ def test_a_search_of_format_1_goes_on_with_its_own_settings(problems, tmp_path):
     assert asdict(resumed) == then | dict.fromkeys(
         ("tells", "muon", "recomposed", "pretraining_epochs"), 0
     )
-    with pytest.raises(UsageError, match="other settings"):
-        search.resumed(chosen_recipe("pan21", [], 7, None), inputs, output)
+    for change in ("seed=7", "epochs=9"):
+        with pytest.raises(UsageError, match="other settings"):
+            search.resumed(chosen_recipe("pan21", [change], None, None), inputs, output)

@@ -18,7 +18,7 @@ from scd_ray.errors import DocumentError, RunError, ScdError
 
 _SMALLER = 20  # the size that a lost batch is cut to; if that is lost too, 1
 _TRIES_ALONE = 3
-_HOPELESS = 30  # this many deaths and nothing done: the fault is not in the documents
+_HOPELESS = 40  # deaths in a row, beyond two a worker: the fault is not in the documents
 
 
 class _Work(NamedTuple):
@@ -34,24 +34,28 @@ def score_on_ray(
     waiting = deque(islice(fresh, 1))
     pool = _Pool(job, min(workers, len(groups)))
     left, deaths = len(tasks), 0
-    while left:
+    fatal: list[Task] = []
+    while left > len(fatal):
         pool.deal(waiting)
         if not waiting and (work := next(fresh, None)):
             waiting.append(work)  # read while the actors are busy
             continue
         work, survived = pool.wait()
-        if not survived and (deaths := deaths + 1) >= _HOPELESS and left == len(tasks):
+        if not survived and (deaths := deaths + 1) > _HOPELESS + 2 * workers:
             raise RunError(
                 "the workers keep dying, whatever they score; they may be short of memory"
             )
-        if work and not survived and (pieces := list(_second_chances(work))):
-            waiting.extend(pieces)
-        elif work:
-            if not survived:
-                fatal = DocumentError("it killed the process that scored it, on every try")
-                job.record([work.batch[0][0]], [fatal])
-            left -= len(work.batch)
+        if work and survived:
+            left, deaths = left - len(work.batch), 0
             advance(len(work.batch))
+        elif work and (pieces := list(_second_chances(work))):
+            waiting.extendleft(pieces)
+        elif work:
+            fatal += [task for task, _ in work.batch]
+    if fatal:  # only now, since in a run that breaks off they may have been blamed wrongly
+        error = DocumentError("it killed the process that scored it, on every try")
+        job.record(fatal, [error] * len(fatal))
+        advance(len(fatal))
 
 
 def _second_chances(lost: _Work) -> Iterator[_Work]:
@@ -86,6 +90,8 @@ class _Pool:
             error = ray.get(answer)
         except RayError:
             self._hire()
+            while self._free:  # they may have died with it, and must not count against a document
+                self._give(self._free.pop(), None)
             return work, False
         if error:
             raise RunError(error)

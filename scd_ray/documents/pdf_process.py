@@ -14,8 +14,6 @@ from typing import Any
 from scd_ray.errors import DocumentError, StorageError
 
 _SECONDS = 120
-# Then a new one starts, so that no PDF fails for the memory that earlier ones left in use.
-_BYTES_A_LIFE = 10_000_000
 
 
 def pages_of(data: bytes) -> list[dict[str, Any]]:
@@ -26,31 +24,28 @@ class _Reader:
     def __init__(self) -> None:
         self._turn = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
-        self._bytes = 0
         atexit.register(self._stop)
 
     def read(self, data: bytes) -> list[dict[str, Any]]:
         with self._turn:
-            self._bytes += len(data)
-            if self._bytes > _BYTES_A_LIFE or (self._process and self._process.poll() is not None):
-                self._stop()
-            try:
-                return self._ask(data)
-            except BaseException:  # an interrupted answer would be taken for the next PDF's
-                self._stop()
-                raise
+            if self._process:
+                # Its fault may be an earlier PDF's, such as memory left in use: a new one decides.
+                with suppress(DocumentError):
+                    return self._ask_or_stop(data)
+            return self._ask_or_stop(data)
+
+    def _ask_or_stop(self, data: bytes) -> list[dict[str, Any]]:
+        try:
+            return self._ask(data)
+        except BaseException:  # an interrupted answer would be taken for the next PDF's
+            self._stop()
+            raise
 
     def _ask(self, data: bytes) -> list[dict[str, Any]]:
         if not self._process:
             program = [sys.executable, "-P", str(Path(__file__).with_name("pdf_lines.py"))]
-            self._bytes, self._process = (
-                len(data),
-                subprocess.Popen(
-                    program,
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.DEVNULL,
-                ),
+            self._process = subprocess.Popen(
+                program, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
             )
         process, late = self._process, threading.Event()
         assert process.stdin

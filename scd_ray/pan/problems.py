@@ -10,7 +10,7 @@ from typing import Any
 
 from scd_ray.documents.formats import PROBLEM, parse
 from scd_ray.errors import DocumentError, UsageError
-from scd_ray.storage import Folder
+from scd_ray.storage import Folder, file_at
 
 TRUTH = re.compile(r"(?P<folder>(?:.*/)?)truth-(?P<problem>problem-[^/]*)\.json")
 _HELD_OUT = {"validation", "test"}
@@ -53,7 +53,11 @@ def is_held_out(name: str) -> bool:
 
 
 def held_out_paragraphs(folder: Folder) -> Iterator[str]:
-    """The text of the problems in `validation` and `test` subfolders, never their truth."""
+    """The text, never the truth, of `validation` and `test` folders: within it, or beside a
+    folder called `train`."""
+    parent, own = file_at(folder.address)
+    if own == "train":
+        folder = parent
 
     def read(name: str) -> list[str]:
         with suppress(DocumentError):

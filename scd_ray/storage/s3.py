@@ -47,9 +47,9 @@ class S3Folder(Folder):
     def read(self, name: str) -> bytes:
         key = self._prefix + name
         data = shortcut(self._bucket).attempt(key, lambda store: bytes(store.get(key).bytes()))
-        return self.get(name) if data is None else data
+        return self.read_with_retries(name) if data is None else data
 
-    def get(self, name: str, **conditions: str) -> bytes:
+    def read_with_retries(self, name: str, **conditions: str) -> bytes:
         with self._explained("read", name):
             # boto3 retries a request, but not a body that breaks off.
             for _ in range(_BODY_ATTEMPTS):
@@ -140,7 +140,9 @@ class _Ranges(io.RawIOBase):
         end = min(self._position + len(buffer), size)
         if end <= self._position:
             return 0
-        data = self._folder.get(name, Range=f"bytes={self._position}-{end - 1}", IfMatch=version)
+        data = self._folder.read_with_retries(
+            name, Range=f"bytes={self._position}-{end - 1}", IfMatch=version
+        )
         buffer[: len(data)] = data
         self._position += len(data)
         return len(data)

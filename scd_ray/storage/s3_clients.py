@@ -4,15 +4,17 @@ A boto3 request costs three times the work of scoring a document, and obstore's 
 """
 
 import os
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cache
 from typing import Any
+from urllib.request import getproxies
 
 import boto3
 import botocore.session
-from botocore import UNSIGNED, exceptions
+from botocore import UNSIGNED
 from botocore.config import Config
 from botocore.utils import parse_timestamp
 from obstore.auth.boto3 import Boto3CredentialProvider
@@ -22,7 +24,13 @@ from scd_ray.storage.folder import Result
 
 CONNECTIONS = 96
 _CONNECT_SECONDS, _READ_SECONDS = 10, 30
-_HOPELESS = 100  # failures with no success, as behind a proxy that only boto3 is set up for
+_HOPELESS = 100  # failures with no success, as when only boto3 has the server's certificate
+# The variables that obstore ignores, or that the arguments below override.
+_HARMLESS = re.compile(
+    r"AWS_(?:ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN|(?:DEFAULT_)?REGION|ENDPOINT_URL(?:_S3)?"
+    r"|PROFILE|CONFIG_FILE|SHARED_CREDENTIALS_FILE|MAX_ATTEMPTS|RETRY_MODE|EXECUTION_ENV|PAGER"
+    r"|(?:ROLE|WEB_IDENTITY|CONTAINER|STS|EC2_METADATA|BATCH)_\w+)"
+)
 
 
 @cache
@@ -59,8 +67,8 @@ class Shortcut:
     def __init__(self, bucket: str) -> None:
         self._store: S3Store | None = None
         self.successes = self.failures = 0
-        with suppress(exceptions.ClientError, exceptions.BotoCoreError):
-            self._store = _store(bucket)
+        with suppress(Exception):
+            self._store = _store(bucket) if _settings_agree() else None
 
     def attempt(self, key: str, request: Callable[[S3Store], Result]) -> Result | None:
         hopeless = not self.successes and self.failures > _HOPELESS
@@ -79,13 +87,21 @@ class Shortcut:
 shortcut = cache(Shortcut)
 
 
+def _settings_agree() -> bool:
+    """The two libraries read proxies and other variables differently."""
+    variables = (name for name in os.environ if name.startswith("AWS_"))
+    return not getproxies().keys() - {"no"} and all(map(_HARMLESS.fullmatch, variables))
+
+
 def _store(bucket: str) -> S3Store:
     region = client().head_bucket(Bucket=bucket).get("BucketRegion") or client().meta.region_name
     unsigned = _session().client("s3", region, config=Config(signature_version=UNSIGNED))
-    address = unsigned.generate_presigned_url("head_bucket", {"Bucket": bucket})
+    address = unsigned.generate_presigned_url("head_bucket", {"Bucket": bucket}).rstrip("/")
+    # obstore has two names for the address, and fills either from the environment.
+    addresses: Any = dict.fromkeys(("endpoint", "aws_endpoint_url_s3"), address)
     return S3Store(
         bucket,
-        endpoint=address.rstrip("/"),
+        **addresses,
         virtual_hosted_style_request=True,  # which means that the address holds the bucket
         region=region,
         # boto3 hands out credentials that are good for at least ten more minutes.

@@ -120,9 +120,7 @@ def adapt(
             two_texts=settings.two_texts,
             strangers=settings.strangers,
         )
-        progress(stage, 0, epochs)
-        for epoch, _ in enumerate(fitter.epochs(lambda _, random: (pool, draw(random))), start=1):
-            progress(stage, epoch, epochs)
+        fitter.fit(lambda _, random: (pool, draw(random)), partial(progress, stage))
         return fitter
 
     # Trained on as one author, a document with several would be learnt as such, and then missed.

@@ -23,6 +23,7 @@ class Recipe:
     settings: Settings
     search: dict[str, list[Any]]
     per_level: bool = False  # one model for each subfolder of the problems
+    chosen: frozenset[str] = frozenset()  # the settings that the command line changed
 
     def having(self, changes: Mapping[str, Any]) -> "Recipe":
         known = asdict(self.settings)
@@ -85,7 +86,7 @@ def chosen_recipe(
         folder, file = file_at(address)
         recipe = recipe.having({"vectors": folder.address_of(file)})
     free = {setting: values for setting, values in recipe.search.items() if setting not in changes}
-    return replace(recipe, search=free)
+    return replace(recipe, search=free, chosen=frozenset(changes))
 
 
 def _parse_settings(assignments: Iterable[str]) -> dict[str, Any]:

@@ -59,7 +59,8 @@ def resumed(recipe: Recipe, inputs: list[Folder], output: Folder) -> Recipe | No
         raise UsageError(f"{output.address} was written by a newer scd-ray")
     if stored["format"] == 1 and stored["kind"] == recipe.kind == "all-pairs":
         stored["settings"] = asdict(AllPairsSettings(**stored["settings"]))
-        recipe = recipe.having({name: stored["settings"][name] for name in _RETUNED})
+        kept = set(_RETUNED) - recipe.chosen
+        recipe = recipe.having({name: stored["settings"][name] for name in kept})
     if stored | {"format": _FORMAT} != _identity(recipe, inputs):
         raise UsageError(
             f"{output.address} holds a search with other settings or data; choose another folder"

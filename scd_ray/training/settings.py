@@ -65,21 +65,22 @@ class AllPairsSettings(Settings):
     blocks: int = 3
     projection: int = 64
     reads_topic: bool = True
-    tells: bool = False
-    muon: bool = False
     window: int = 24
+    muon: bool = False
+    two_texts: float = 0.4
+    real_documents: bool = False
+    # For benchmarks, whose problems are given.
+    tells: bool = False
     pretraining_epochs: int = 0
     remix: float = 0.7
     shuffle: float = 0.3
     recomposed: float = 0.0
-    real_documents: bool = False
-    # The rest applies to real documents, whose problems are composed.
+    # For real documents, whose problems are composed.
     problems_per_epoch: int = 10_000
     pan_share: float = 0.5
     one_subject: float = 0.12
     made_up_habits: float = 0.25
     strangers: float = 0.25
-    two_texts: float = 0.4
     false_alarm_rate: float = 0.05
     multi_author_share: float = 0.25
 

@@ -10,7 +10,7 @@ from scd_ray.pan.editions import level_of
 from scd_ray.pan.problems import Problem, held_out_paragraphs, training_problems
 from scd_ray.progress import Progress
 from scd_ray.storage import Folder, folder_at
-from scd_ray.training.allpairs.sources import read_sources
+from scd_ray.training.allpairs.sources import read_sources, sources_in
 from scd_ray.training.experiment import Experiment, require_problems
 from scd_ray.training.recipe import Recipe
 from scd_ray.training.settings import AllPairsSettings, DeibelSettings, NathSettings, Settings
@@ -49,11 +49,11 @@ def prepare(
 
     progress("Computing features")
     if main and not composes:
-        from scd_ray.training.allpairs.benchmark import Benchmark
+        from scd_ray.training.allpairs.benchmark import benchmark_experiments
 
         folders = [folder for group in levels.values() for folder in group]
         held_out = (text for folder in folders for text in held_out_paragraphs(folder))
-        experiments = Benchmark(problems, others, held_out, main).experiments
+        experiments = benchmark_experiments(problems, others, held_out, main)
     else:
         experiments = {
             level: _experiment(settings, levels[level], problems[level]) for level in levels
@@ -63,6 +63,9 @@ def prepare(
             "problems": len(problems[level]),
             "problems_left_out": left_out[level],
         }
+    if (removed := experiment.training_data.get("removed_as_held_out")) is not None:
+        note = f"left {removed:,} paragraphs out of pretraining for repeating held-out text"
+        progress("Computing features", note=note)
     return experiments
 
 
@@ -105,4 +108,4 @@ def _experiment(settings: Settings, inputs: list[Folder], problems: list[Problem
     from scd_ray.training.allpairs.general import GeneralExperiment
 
     assert isinstance(settings, AllPairsSettings)
-    return GeneralExperiment(sources, problems, settings)
+    return GeneralExperiment([*sources, *sources_in(problems)], settings)

@@ -35,6 +35,10 @@ class AllPairsModel(Model):
     def __init__(self, manifest: Manifest, files: Mapping[str, bytes]) -> None:
         super().__init__(manifest)
         self._window = int(manifest.settings["window"])
+        # Models of format 1 keep their answers.
+        self._long_window = (
+            min(self._window, _SMALL_WINDOW) if manifest.format > 1 else self._window
+        )
         self.vocabulary = Vocabulary(**unpack(files["vocabulary.npz"]))
         self.point = OperatingPoint(**manifest.operating_point)
         self.forward = _runtime(files["network.onnx"])
@@ -73,7 +77,7 @@ class AllPairsModel(Model):
         return np.asarray(sigmoid(-total / seen) * (1 - np.eye(count)))
 
     def _span(self, rows: Array) -> _Span:
-        size = self._window if len(rows) <= _LONG else min(self._window, _SMALL_WINDOW)
+        size = self._window if len(rows) <= _LONG else self._long_window
         return _Span(rows, size, *window_starts(len(rows), size))
 
     def _decide_windows(self, pool: Described, spans: list[_Span]) -> list[Window]:

@@ -1,7 +1,7 @@
 """Compose problems from single-author texts, so that little but style tells the answer."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from scd_ray.arrays import Array
 from scd_ray.features.grams import WORD, views_of
 from scd_ray.features.vocabulary import Described
+from scd_ray.pan.problems import Problem
 from scd_ray.training.allpairs.examples import Example
 from scd_ray.training.allpairs.sources import Source
 
@@ -37,6 +38,16 @@ def passages_of(sources: Sequence[Source]) -> list[Passage]:
     return passages
 
 
+def named_passages(problems: Iterable[tuple[Problem, Example]]) -> list[Passage]:
+    """Each author's part of each example, where the truth names them. A site is a genre."""
+    return [
+        Passage(example.rows[example.authors == author], problem.truth["site"], names[author], at)
+        for at, (problem, example) in enumerate(problems)
+        if (names := problem.names)
+        for author in np.unique(example.authors)
+    ]
+
+
 class _Base(NamedTuple):
     passage: Passage
     others: list[Passage]  # the nearest by other authors
@@ -48,8 +59,7 @@ class Composer:
 
     def __init__(self, passages: list[Passage], pool: Described) -> None:
         by_genre = defaultdict(list)
-        # Neighbours come from one fold where they can, so that its tells know none of them.
-        for passage in sorted(passages, key=lambda passage: pool.tables[passage.rows[0]]):
+        for passage in passages:
             by_genre[passage.genre].append(passage)
         self._bases: list[_Base] = []
         weights: list[float] = []

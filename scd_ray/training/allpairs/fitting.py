@@ -69,6 +69,12 @@ class Fitter:
                 losses.append(float(self._step(inputs, self._targets(batch))))
             yield float(np.mean(losses))
 
+    def fit(self, draw: Draw, report: Callable[[int, int], None]) -> None:
+        """Train, reporting how many epochs are done, and of how many."""
+        report(0, self._settings.epochs)
+        for done, _ in enumerate(self.epochs(draw), start=1):
+            report(done, self._settings.epochs)
+
     def files(self) -> dict[str, bytes]:
         vocabulary = {
             field.name: getattr(self._vocabulary, field.name) for field in fields(Vocabulary)

@@ -16,25 +16,20 @@ from scd_ray.features.normal import normalised
 from scd_ray.features.vocabulary import Described
 from scd_ray.models.allpairs.windows import believe
 from scd_ray.models.manifest import Manifest
-from scd_ray.pan.problems import Problem
 from scd_ray.training.allpairs.calibration import Outcomes, for_real_documents, with_length_penalty
 from scd_ray.training.allpairs.composing import Composer, passages_of
-from scd_ray.training.allpairs.examples import Example, examples_of
+from scd_ray.training.allpairs.examples import Example
 from scd_ray.training.allpairs.fitting import Fitter
 from scd_ray.training.allpairs.restyling import restyled
-from scd_ray.training.allpairs.sources import PAN_GENRE, Source, sources_in
-from scd_ray.training.allpairs.tells import with_tells
+from scd_ray.training.allpairs.sources import PAN_GENRE, Source
 from scd_ray.training.experiment import Experiment, Training, split
 from scd_ray.training.recipe import Recipe
 from scd_ray.training.settings import AllPairsSettings
 
 
 class GeneralExperiment(Experiment):
-    def __init__(
-        self, sources: list[Source], problems: list[Problem], settings: AllPairsSettings
-    ) -> None:
-        problems = [problem for problem in problems if problem.knows_authors]
-        sources = [*sources_in(problems), *(source for source in sources if source.paragraphs)]
+    def __init__(self, sources: list[Source], settings: AllPairsSettings) -> None:
+        sources = [source for source in sources if source.paragraphs]
         texts = Counter(source.genre for source in sources)
         # PAN's problems lend many authors, but are not what the model is for.
         genres = sorted(texts.keys() - {PAN_GENRE} or texts)
@@ -48,12 +43,6 @@ class GeneralExperiment(Experiment):
         grams = cut(self.texts)
         self.vocabulary = learn_vocabulary(grams)
         self.pool = self.vocabulary.describe(grams)
-        if settings.tells and problems:
-            # The pool begins with their paragraphs, each author's together.
-            examples = [e._replace(authors=np.sort(e.authors)) for e in examples_of(problems)]
-            self.vocabulary, self.pool = with_tells(
-                self.vocabulary, self.pool, list(zip(problems, examples, strict=True)), examples
-            )
         passages = passages_of(sources)
         train = [passage for passage in passages if passage.author not in held]
         self.prose = Composer([passage for passage in train if passage.genre in genres], self.pool)
@@ -109,9 +98,8 @@ class _Training(Training):
                 count, settings.window, random, settings.two_texts, settings.strangers
             )
         ]
-        tables = data.pool.tables[np.concatenate([example.rows for example in examples])]
         texts, examples = restyled(examples, data.texts, settings, Random(random.random()))
-        return data.vocabulary.describe(cut(texts))._replace(tables=tables), examples
+        return data.vocabulary.describe(cut(texts)), examples
 
     def _full_windows(self) -> Array:
         data, size = self._data, self._settings.window

@@ -46,7 +46,7 @@ def sources_in(problems: list[Problem]) -> Iterator[Source]:
         for author, paragraph in zip(problem.authors, problem.paragraphs, strict=True):
             parts[author].append(paragraph)
         names = problem.names
-        for author, paragraphs in sorted(parts.items()):
+        for author, paragraphs in parts.items() if problem.knows_authors else ():
             name = names[author] if names else f"{problem.name}/{author}"
             yield Source(PAN_GENRE, name, paragraphs)
 

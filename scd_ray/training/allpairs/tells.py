@@ -15,6 +15,7 @@ from scd_ray.compiled import compiled
 from scd_ray.features.pairs import holders_of, list_bits
 from scd_ray.features.vocabulary import Described, Vocabulary
 from scd_ray.pan.problems import Problem
+from scd_ray.training.allpairs.composing import Passage, named_passages
 from scd_ray.training.allpairs.examples import Example
 from scd_ray.training.allpairs.overlap import families
 
@@ -43,20 +44,18 @@ def with_tells(
     for table in range(1 + _FOLDS):
         kept = [(problems[n][0], counted[n]) for n, fold in enumerate(folds) if fold != table]
         within = [example.select(slice(_LONGEST)) for _, example in kept]
-        learnt.append([_tells(vocabulary.rarity, pool, kind) for kind in (within, _reunited(kept))])
+        across = _reunited(named_passages(kept))
+        learnt.append([_tells(vocabulary.rarity, pool, windows) for windows in (within, across)])
     tells: Array = np.array(learnt).swapaxes(0, 1)
     # A kind is left out if the corpus says nothing of it.
     return replace(vocabulary, tells=tells[tells.any(axis=(1, 2))]), pool._replace(tables=tables)
 
 
-def _reunited(problems: list[tuple[Problem, Example]]) -> list[Example]:
+def _reunited(passages: list[Passage]) -> list[Example]:
     """Windows of paragraphs from different problems, by a few authors of one site."""
     sites: dict[str, dict[str, list[Array]]] = defaultdict(lambda: defaultdict(list))
-    for problem, example in problems:
-        for author in np.unique(example.authors) if (names := problem.names) else ():
-            sites[problem.truth["site"]][names[author]].append(
-                example.rows[example.authors == author]
-            )
+    for passage in passages:
+        sites[passage.genre][passage.author].append(passage.rows)
     random, windows = np.random.default_rng(0), []
     for site in sites.values():
         authors = [texts for texts in site.values() if len(texts) > 1]
