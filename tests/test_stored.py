@@ -16,7 +16,7 @@ from scd_ray.features.grams import cut
 from scd_ray.models.allpairs.inputs import network_inputs
 from scd_ray.models.folder import read_model
 from scd_ray.storage import folder_at
-from scd_ray.training import search
+from scd_ray.training import trials
 from scd_ray.training.recipe import chosen_recipe, read_recipe
 from scd_ray.training.settings import AllPairsSettings
 
@@ -45,7 +45,7 @@ def test_a_model_of_format_1_can_be_trained_on():
 
 def test_a_search_of_format_1_goes_on_with_its_own_settings(problems, tmp_path):
     inputs, output, recipe = [folder_at(problems)], folder_at(tmp_path), read_recipe("pan21")
-    search.begin(recipe, inputs, output)
+    trials.begin(recipe, inputs, output)
     # The recipe pan21 as it was, and the names that there were then.
     then = read_model(MODEL).manifest.settings | {
         **{"epochs": 50, "dropout": 0.4, "weight_decay": 0.6, "development_share": 0.05},
@@ -54,10 +54,10 @@ def test_a_search_of_format_1_goes_on_with_its_own_settings(problems, tmp_path):
     }
     stored = json.loads(output.read("trials/search.json")) | {"format": 1, "settings": then}
     output.write("trials/search.json", json.dumps(stored).encode())
-    resumed = search.resumed(recipe, inputs, output).settings
+    resumed = trials.resumed(recipe, inputs, output).settings
     assert asdict(resumed) == then | dict.fromkeys(
         ("tells", "muon", "recomposed", "pretraining_epochs"), 0
     )
     for change in ("seed=7", "epochs=9"):
         with pytest.raises(UsageError, match="other settings"):
-            search.resumed(chosen_recipe("pan21", [change], None, None), inputs, output)
+            trials.resumed(chosen_recipe("pan21", [change], None, None), inputs, output)

@@ -28,7 +28,7 @@ def tune(
     from scd_ray.batch.cluster import ONE_THREAD, ray_running
     from scd_ray.models.folder import check_destination
     from scd_ray.storage import folder_at
-    from scd_ray.training import search
+    from scd_ray.training import search, trials
     from scd_ray.training import train as training
     from scd_ray.training.recipe import chosen_recipe
 
@@ -36,27 +36,27 @@ def tune(
     chosen = chosen_recipe(recipe, settings or (), seed, vectors)
     inputs, folder = [folder_at(address) for address in problems], folder_at(output)
     others = [folder_at(address) for address in pretrain or ()]
-    resumed = search.resumed(chosen, inputs + others, folder)
+    resumed = trials.resumed(chosen, inputs + others, folder)
     chosen = resumed or chosen
     choices = search.choices_of(chosen, samples)
     check_destination(folder, force or bool(resumed))
-    left = search.unfinished(choices, folder)
+    left = trials.unfinished(choices, folder)
     say(f"{len(choices):,} trials, {len(left):,} still to run")
     with progress_display() as progress:
         experiment = training.prepare(chosen, {"": inputs}, others, progress)[""]
         if not resumed:
-            search.begin(chosen, inputs + others, folder)
+            trials.begin(chosen, inputs + others, folder)
         if left:
             with ray_running(address, workers) as count:
                 search.run_trials(chosen, experiment, left, folder, bool(samples), count, progress)
-        table, best = search.tabulate(choices, folder)
+        table, best = trials.tabulate(choices, folder)
         manifest = training.train(chosen.having(best), experiment, folder, progress)
     print(table.drop(columns=["started", "error"]).head(10).to_string(index=False))
     if failed := int((table["status"] == "failed").sum()) + len(choices) - len(table):
         print(f"{failed:,} trials failed; the same command tries them again.")
     print(
         harmless(
-            f"Saved the best model and {search.TABLE} in {folder.address}: "
+            f"Saved the best model and {trials.TABLE} in {folder.address}: "
             f"{manifest.scores_in_words()}"
         )
     )

@@ -1,11 +1,5 @@
-"""Search a recipe's settings on Ray Tune.
+"""Search a recipe's settings on Ray Tune."""
 
-Each trial records its own result in the output folder as it ends. Resuming is then only a matter
-of leaving those out: it works on S3, misses no trial that ended just before a kill, and unpickles
-nothing.
-"""
-
-import hashlib
 import itertools
 import json
 import logging
@@ -13,25 +7,15 @@ import math
 import random
 import tempfile
 import time
-from dataclasses import asdict
 from typing import Any
 
-import pandas as pd
-
-from scd_ray.errors import RunError, UsageError
+from scd_ray.errors import UsageError
 from scd_ray.progress import Progress
 from scd_ray.storage import Folder
 from scd_ray.training.experiment import Experiment
 from scd_ray.training.recipe import Recipe
-from scd_ray.training.settings import AllPairsSettings
+from scd_ray.training.trials import Choice, record_name
 
-Choice = dict[str, Any]
-TABLE = "trials.parquet"
-_SEARCH = "trials/search.json"
-_FORMAT = 2
-# The built-in recipes of format 1 differed in these. Such a search goes on as it began.
-_RETUNED = """tells muon recomposed pretraining_epochs epochs batch_size learning_rate dropout
-    weight_decay remix""".split()
 _MOST_TRIALS = 100_000
 
 
@@ -47,38 +31,7 @@ def choices_of(recipe: Recipe, samples: int | None) -> list[Choice]:
     ]
     if samples:
         random.Random(recipe.settings.seed).shuffle(grid)
-    return list({_record_name(choice): choice for choice in grid}.values())[:samples]
-
-
-def resumed(recipe: Recipe, inputs: list[Folder], output: Folder) -> Recipe | None:
-    """The recipe of the output's search, if it has one. Another's scores would not compare."""
-    if not output.entry(_SEARCH):
-        return None
-    stored = json.loads(output.read(_SEARCH))
-    if stored["format"] > _FORMAT:
-        raise UsageError(f"{output.address} was written by a newer scd-ray")
-    if stored["format"] == 1 and stored["kind"] == recipe.kind == "all-pairs":
-        stored["settings"] = asdict(AllPairsSettings(**stored["settings"]))
-        kept = set(_RETUNED) - recipe.chosen
-        recipe = recipe.having({name: stored["settings"][name] for name in kept})
-    if stored | {"format": _FORMAT} != _identity(recipe, inputs):
-        raise UsageError(
-            f"{output.address} holds a search with other settings or data; choose another folder"
-        )
-    return recipe
-
-
-def begin(recipe: Recipe, inputs: list[Folder], output: Folder) -> None:
-    output.write(_SEARCH, json.dumps(_identity(recipe, inputs), indent=2).encode())
-
-
-def unfinished(choices: list[Choice], output: Folder) -> list[Choice]:
-    done = {
-        _record_name(record["settings"])
-        for record in _records(choices, output)
-        if not record["error"]
-    }
-    return [choice for choice in choices if _record_name(choice) not in done]
+    return list({record_name(choice): choice for choice in grid}.values())[:samples]
 
 
 def run_trials(
@@ -100,7 +53,7 @@ def run_trials(
         def on_trial_complete(self, iteration: int, trials: Any, trial: Any, **_: Any) -> None:
             # A trial that the scheduler stops gets no chance to record itself.
             if record := trial.last_result["record"]:
-                output.write(_record_name(trial.config["choice"]), record.encode())
+                output.write(record_name(trial.config["choice"]), record.encode())
             self.on_trial_error()
 
         def on_trial_error(self, *_: Any, **__: Any) -> None:
@@ -128,22 +81,6 @@ def run_trials(
         ).fit()
 
 
-def tabulate(choices: list[Choice], output: Folder) -> tuple[pd.DataFrame, Choice]:
-    """Save the table of trials, best first, and give it with the best settings."""
-    records = _records(choices, output)
-    # A trial stopped early is not judged against one that ran its course.
-    records.sort(
-        key=lambda r: (r["status"] != "finished", r["status"] == "failed", -(r["score"] or 0))
-    )
-    table = pd.DataFrame([r["settings"] | {k: r[k] for k in r if k != "settings"} for r in records])
-    output.write(TABLE, table.to_parquet())
-    if not records or records[0]["status"] == "failed":
-        raise RunError(
-            f"every trial failed: {records[0]['error'] if records else 'their processes died'}"
-        )
-    return table, records[0]["settings"]
-
-
 def _trial(
     config: dict[str, Choice], recipe: Recipe, experiment: Experiment, output: Folder
 ) -> None:
@@ -169,31 +106,7 @@ def _trial(
                 tune.report({"score": score, "record": record("stopped early", score, epoch)})
     except Exception as error:
         cause = f"{type(error).__name__}: {error}".splitlines()[0][:500]
-        output.write(_record_name(choice), record("failed", None, 0, cause).encode())
+        output.write(record_name(choice), record("failed", None, 0, cause).encode())
         raise
-    output.write(_record_name(choice), record("finished", score, epoch).encode())
+    output.write(record_name(choice), record("finished", score, epoch).encode())
     tune.report({"score": score, "record": ""})
-
-
-def _identity(recipe: Recipe, inputs: list[Folder]) -> dict[str, Any]:
-    files = sorted((entry.name, entry.size) for folder in inputs for entry in folder.entries())
-    return {
-        "format": _FORMAT,
-        "kind": recipe.kind,
-        "settings": asdict(recipe.settings),
-        "data": _digest(files),
-    }
-
-
-def _records(choices: list[Choice], output: Folder) -> list[dict[str, Any]]:
-    present = {entry.name for entry in output.entries("trials")}
-    names = [name for name in map(_record_name, choices) if name in present]
-    return output.each(lambda name: dict(json.loads(output.read(name))), names)
-
-
-def _record_name(choice: Choice) -> str:
-    return f"trials/{_digest(choice)}.json"
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
