@@ -12,6 +12,7 @@ from support import EXAMPLES, ROOT, paragraph
 
 import scd_ray
 from scd_ray.documents.document import Document
+from scd_ray.models.allpairs.decoder import decode
 from scd_ray.models.allpairs.stitching import Window, stitch, window_starts
 
 SHIPPED = ROOT / "scd_ray/models/shipped"
@@ -223,3 +224,12 @@ def test_a_citation_needs_no_heading_and_prose_under_one_stays_prose(general):
     )
     roles = general.analyze([*ONE[1:3], "Sources Used", TWO[3], citation]).paragraph_roles
     assert roles == ["prose", "prose", "heading", "prose", "reference"]
+
+
+@given(st.integers(0, 999), st.integers(2, 32), st.sampled_from([0.3, 0.5, 0.6]))
+def test_with_weightless_labels_the_changes_are_the_neighbours_own(seed, size, bar):
+    logits = np.triu(np.random.default_rng(seed).normal(0, 3, (size, size)), 1)
+    chances = 1 / (1 + np.exp(np.diagonal(logits, 1)))
+    [authors] = decode((logits + logits.T)[None], np.full((1, 6), 1 / 6), bar, np.zeros(1))
+    # A flagged window has a change, at its likeliest place if no other.
+    assert list(np.diff(authors) != 0) == list((chances > bar) | (chances == chances.max()))

@@ -62,7 +62,7 @@ def roles_of(document: Document, paragraphs: list[str]) -> list[Role]:
 def why_inconclusive(paragraphs: list[str], prose: list[str]) -> str | None:
     """Why the document cannot be judged on this part of its paragraphs, if it cannot."""
     sample = " ".join(text[:600] for text in paragraphs[:: len(paragraphs) // 40 + 1])
-    if len(sample) >= _SHORTEST_PROSE and _english_share(sample) < 0.08:
+    if len(sample) >= _SHORTEST_PROSE and not _is_english(sample, 0.08):
         return "the text is not English prose"
     if len(prose) < 2:
         return (
@@ -93,7 +93,7 @@ def _guess(text: str, previous: str) -> Role:
         return Role.SHORT
     if _is_quotation(text, previous):
         return Role.QUOTATION
-    return Role.NOT_ENGLISH if _english_share(text) < 0.05 else Role.PROSE
+    return Role.PROSE if _is_english(text, 0.05) else Role.NOT_ENGLISH
 
 
 def _may_be_reference(text: str) -> bool:
@@ -119,6 +119,13 @@ def _is_quotation(text: str, previous: str) -> bool:
     return previous.endswith(":") and bool(
         _ANNOUNCES.search(previous[-160:]) or _CITED.search(text[-80:])
     )
+
+
+def _is_english(text: str, least_share: float) -> bool:
+    """Its first third nearly always holds enough English words for the whole."""
+    words = text[: len(text) // 3].lower().split()[:-1]
+    enough = sum(map(_ENGLISH.__contains__, words)) >= least_share * (text.count(" ") + 1)
+    return enough or _english_share(text) >= least_share
 
 
 def _english_share(text: str) -> float:

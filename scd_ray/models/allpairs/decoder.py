@@ -6,6 +6,7 @@ from scd_ray.arrays import Array
 from scd_ray.compiled import compiled, inner
 
 _BEAM = 12  # partitions kept for each number of authors
+_DECISIVE = 1e4  # outweighs all the other pairs of a paragraph
 
 
 @compiled
@@ -13,15 +14,26 @@ def decode(logits: Array, counts: Array, change_bar: float, label_weights: Array
     """(windows, paragraphs) of authors from 0, for windows taken to have several authors.
 
     `logits` is (windows, paragraphs, paragraphs), for the same author, and `counts` is
-    (windows, counts), the probabilities of one author, two, and so on.
+    (windows, counts), the probabilities of one author, two, and so on. Where the labels weigh
+    nothing, each change is settled by its own two paragraphs, and only who returns is searched.
     """
     authors = np.empty(logits.shape[:2], np.int64)
     for window in range(len(logits)):
-        partitions, sizes, scores = _search(logits[window])
+        searched = logits[window] if label_weights.any() else _pinned(logits[window], change_bar)
+        partitions, sizes, scores = _search(searched)
         beliefs = _beliefs(sizes, scores, counts[window])
         best = _most_useful(partitions, beliefs, logits[window], change_bar, label_weights)
         authors[window] = partitions[best]
     return authors
+
+
+@inner
+def _pinned(logits: Array, change_bar: float) -> Array:
+    pinned = logits.copy()
+    for paragraph in range(1, len(logits)):
+        margin = logits[paragraph - 1, paragraph] - np.log(1 / change_bar - 1)
+        pinned[paragraph - 1, paragraph] = _DECISIVE * (np.sign(margin) + margin)
+    return pinned
 
 
 @inner

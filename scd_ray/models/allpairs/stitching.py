@@ -9,8 +9,9 @@ import numpy as np
 from scd_ray.arrays import Array
 
 _OVERLAP = 4  # so that any run of three lies whole in some window
-_SAMPLE = 4  # paragraphs that stand for a group when two groups are compared
+_SAMPLE = 3  # paragraphs that stand for a group when two groups are compared
 _REMEMBERED = 100  # the latest groups, and as many of the largest, can be returned to
+_MAIN_SHARE = 0.02  # of the text so far; with less, the largest group is no likelier than any
 
 
 class Window(NamedTuple):
@@ -132,6 +133,9 @@ def _candidates(
             chosen = {previous} if may_continue[number] else set()
             if number > 1:
                 likeness[(known >= number) | (known == previous)] = -np.inf
-                chosen |= {int(known[likeness.argmax()]), next(g for g in largest if g != previous)}
+                chosen.add(int(known[likeness.argmax()]))
+                main = next(g for g in largest if g != previous)
+                if sizes[main] >= _MAIN_SHARE * groups[number][0]:
+                    chosen.add(main)
             candidates.append(sorted(chosen))
     return candidates

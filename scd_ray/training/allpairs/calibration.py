@@ -68,11 +68,16 @@ def for_benchmark(outcomes: Outcomes, labels_count: bool) -> OperatingPoint:
         multi_author_share=round(float(outcomes.is_multi.mean()), 3),
         verdict_curve=curve,
         change_curve=outcomes.change_curve(),
-        # Macro F1 makes a rare later author worth more than the first.
-        label_weights=(1, 1.3, 2, 3) if labels_count else (0.3,),
     )
-    bars = (0.5,) if labels_count else (0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55)
-    return max((replace(point, change_bar=bar) for bar in bars), key=outcomes.changes_f1)
+    if labels_count:
+        # Macro F1 makes a rare later author worth more than the first.
+        return replace(point, label_weights=(1, 1.3, 2, 3))
+    points = (
+        replace(point, change_bar=bar, label_weights=(weight,))
+        for weight in (0.0, 0.3)
+        for bar in (0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6)
+    )
+    return max(points, key=outcomes.changes_f1)
 
 
 def for_real_documents(
