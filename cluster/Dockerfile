@@ -1,4 +1,4 @@
-# From the repository's root: docker build -f cluster/Dockerfile -t scd-ray:0.1.0 .
+# From the repository's root: docker build -f cluster/Dockerfile -t scd-ray:0.2.0 .
 FROM python:3.11-slim-bookworm
 
 # KubeRay's probes call wget; Ray's cluster launcher needs rsync and ssh, and `ray stop` needs ps.

@@ -12,7 +12,7 @@ auth:
   ssh_user: ubuntu
 
 docker:
-  image: registry.example.com/scd-ray:0.1.0
+  image: registry.example.com/scd-ray:0.2.0
   container_name: scd-ray
   run_options: [--env, RAY_AUTH_MODE=token, --env, RAY_AUTH_TOKEN_PATH=/etc/scd-ray/auth_token]
 

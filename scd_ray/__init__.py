@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from scd_ray.models.analysis import Analysis
     from scd_ray.models.folder import load
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Analysis", "DocumentError", "ScdError", "UsageError", "add_analysis", "load", "read"]
 
 # Imported on first use, so that `scd-ray --help` does not wait for NumPy.
