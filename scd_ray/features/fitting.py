@@ -31,13 +31,13 @@ def learn_vocabulary(grams: Grams) -> Vocabulary:
     unset = np.zeros(0)
     measures = len(columns) + np.arange(EXTRA)
     blank = Vocabulary(unset, columns, words, vectors, unset, unset, compared=measures)
-    return refit(blank, grams)
-
-
-def refit(vocabulary: Vocabulary, grams: Grams) -> Vocabulary:
-    """The same vocabulary with the rarities and scales of another corpus."""
     # A training document's own grams are counted, and a new one's are not: a floor hides that.
-    holders = np.maximum(_paragraphs_holding(grams.values, grams.starts), _FEWEST_HOLDERS)
+    return refit(blank, grams, _FEWEST_HOLDERS)
+
+
+def refit(vocabulary: Vocabulary, grams: Grams, fewest_holders: int = 0) -> Vocabulary:
+    """The same vocabulary with the rarities and scales of another corpus."""
+    holders = np.maximum(_paragraphs_holding(grams.values, grams.starts), fewest_holders)
     # Scaled by the corpus's size, so that a network carries over from one corpus to another.
     rarity = 1 - np.log1p(holders) / np.log1p(len(grams.measures))
     features = Vocabulary.features(vocabulary.columns)
