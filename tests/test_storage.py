@@ -1,6 +1,7 @@
 import os
 import time
 
+import certifi
 import pytest
 
 from scd_ray.errors import RunError, StorageError, UsageError
@@ -96,6 +97,7 @@ def test_whole_objects_take_the_shortcut_and_odd_keys_do_not_go_astray(s3, bucke
     ("variable", "value", "taken"),
     [
         ("AWS_ENDPOINT_URL_S3", "{AWS_ENDPOINT_URL}", True),
+        ("AWS_CA_BUNDLE", certifi.where(), True),
         ("AWS_S3_EXPRESS", "", False),
         ("ALL_PROXY", "http://127.0.0.1:9", False),
     ],

@@ -20,6 +20,8 @@ _QUIET: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False
 ONE_THREAD = dict.fromkeys(
     ("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "OPENBLAS_NUM_THREADS"), "1"
 )
+# Each of the threads that wait for S3 would otherwise keep a heap of its own.
+_WORKERS = {**ONE_THREAD, "MALLOC_ARENA_MAX": "2"}
 
 
 def in_ray_job() -> bool:
@@ -55,7 +57,7 @@ def _join(address: str) -> None:
     import ray
 
     # A job's own runtime environment may set the same variables, and Ray refuses to merge them.
-    environment = None if in_ray_job() else {"env_vars": ONE_THREAD}
+    environment = None if in_ray_job() else {"env_vars": _WORKERS}
     try:
         ray.init(address, runtime_env=environment, **_QUIET)
     except (ConnectionError, ValueError, ray.exceptions.AuthenticationError) as error:
@@ -86,7 +88,7 @@ def _start_private(workers: int | None, stack: ExitStack) -> None:
             num_cpus=workers,
             include_dashboard=False,
             # The workers need the real home, for AWS credentials.
-            runtime_env={"env_vars": {"HOME": real_home, **ONE_THREAD}},
+            runtime_env={"env_vars": {"HOME": real_home, **_WORKERS}},
             **_QUIET,
         )
 

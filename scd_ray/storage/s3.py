@@ -11,7 +11,7 @@ from botocore import exceptions
 from scd_ray.errors import StorageError, UsageError
 from scd_ray.storage.folder import Entry, Folder, Item, Result
 from scd_ray.storage.lease import lease
-from scd_ray.storage.s3_clients import CONNECTIONS, client, shortcut
+from scd_ray.storage.s3_clients import client, shortcut
 
 _BODY_ATTEMPTS = 8
 _CUT_OFF = (
@@ -81,8 +81,8 @@ class S3Folder(Folder):
         return lease(self, name, lambda data, old: self._replace(name, data, old), self._busy())
 
     def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        shortcut(self._bucket)  # made once, with the client, before the threads race for them
-        threads = ThreadPoolExecutor(CONNECTIONS)
+        # This also makes both clients once, before the threads race for them.
+        threads = ThreadPoolExecutor(shortcut(self._bucket).connections)
         try:
             return list(threads.map(work, items))
         finally:

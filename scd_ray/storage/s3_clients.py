@@ -22,14 +22,15 @@ from obstore.store import S3Store
 
 from scd_ray.storage.folder import Result
 
-CONNECTIONS = 96
+_CONNECTIONS = 32
+_QUICK_CONNECTIONS = 96  # cheap requests wait mostly for the network
 _CONNECT_SECONDS, _READ_SECONDS = 10, 30
 _HOPELESS = 100  # failures with no success, as when only boto3 has the server's certificate
 # The variables that obstore ignores, or that the arguments below override.
 _HARMLESS = re.compile(
     r"AWS_(?:ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN|(?:DEFAULT_)?REGION|ENDPOINT_URL(?:_S3)?"
     r"|PROFILE|CONFIG_FILE|SHARED_CREDENTIALS_FILE|MAX_ATTEMPTS|RETRY_MODE|EXECUTION_ENV|PAGER"
-    r"|(?:ROLE|WEB_IDENTITY|CONTAINER|STS|EC2_METADATA|BATCH)_\w+)"
+    r"|CA_BUNDLE|(?:ROLE|WEB_IDENTITY|CONTAINER|STS|EC2_METADATA|BATCH)_\w+)"
 )
 
 
@@ -50,7 +51,7 @@ def client() -> Any:
     attempts = int(os.environ.get("AWS_MAX_ATTEMPTS", "8"))
     config = Config(
         retries={"mode": "standard", "total_max_attempts": attempts},
-        max_pool_connections=CONNECTIONS,
+        max_pool_connections=_CONNECTIONS,
         connect_timeout=_CONNECT_SECONDS,
         read_timeout=_READ_SECONDS,
         parameter_validation=False,
@@ -70,10 +71,14 @@ class Shortcut:
         with suppress(Exception):
             self._store = _store(bucket) if _settings_agree() else None
 
+    @property
+    def connections(self) -> int:
+        """How many requests are worth making at once."""
+        return _QUICK_CONNECTIONS if self._is_open() else _CONNECTIONS
+
     def attempt(self, key: str, request: Callable[[S3Store], Result]) -> Result | None:
-        hopeless = not self.successes and self.failures > _HOPELESS
         # obstore would drop a key's outer slashes, and so name another object.
-        if self._store is None or hopeless or key != key.strip("/"):
+        if self._store is None or not self._is_open() or key != key.strip("/"):
             return None
         try:
             result = request(self._store)
@@ -82,6 +87,9 @@ class Shortcut:
             return None
         self.successes += 1
         return result
+
+    def _is_open(self) -> bool:
+        return self._store is not None and (self.successes > 0 or self.failures <= _HOPELESS)
 
 
 shortcut = cache(Shortcut)
