@@ -124,10 +124,14 @@ def _is_quotation(text: str, previous: str) -> bool:
 def _is_english(text: str, least_share: float) -> bool:
     """Its first third nearly always holds enough English words for the whole."""
     words = text[: len(text) // 3].lower().split()[:-1]
-    enough = sum(map(_ENGLISH.__contains__, words)) >= least_share * (text.count(" ") + 1)
+    enough = _count_english(words) >= least_share * (text.count(" ") + 1)
     return enough or _english_share(text) >= least_share
 
 
 def _english_share(text: str) -> float:
     words = text.lower().split()
-    return sum(map(_ENGLISH.__contains__, words)) / max(len(words), 1)
+    return _count_english(words) / max(len(words), 1)
+
+
+def _count_english(words: list[str]) -> int:
+    return sum(map(_ENGLISH.__contains__, words))

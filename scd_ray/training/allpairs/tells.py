@@ -75,7 +75,7 @@ def _tells(rarity: Array, pool: Described, windows: list[Example]) -> Array:
     """Roughly the rise in the log odds of one author that sharing a gram brings, in hundredths."""
     counts = np.zeros((len(rarity), 2), np.float32)
     for window in windows:
-        if window.knows_authors and len(set(window.authors.tolist())) > 1:
+        if window.knows_authors and len(window.rows) and window.is_multi_author:
             _count(pool.grams, pool.starts, window.rows, window.authors, counts)
     excess, evidence = counts.T
     bands = rarity // 4
