@@ -1,5 +1,6 @@
 """Style change detection: does a document have several authors, and who wrote what?"""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,10 @@ if TYPE_CHECKING:
     from scd_ray.documents.formats import read
     from scd_ray.models.analysis import Analysis
     from scd_ray.models.folder import load
+
+# ONNX Runtime otherwise reports to Microsoft and stores a device id. It reads this when imported,
+# and every process that scores, a Ray worker too, imports this package first.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 __version__ = "0.2.0"
 __all__ = ["Analysis", "DocumentError", "ScdError", "UsageError", "add_analysis", "load", "read"]

@@ -136,7 +136,6 @@ def finding_of(window: Window) -> Finding:
 def _runtime(graph: bytes) -> Forward:
     import onnxruntime
 
-    onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     # One core a model: more cores are better spent on more documents.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
