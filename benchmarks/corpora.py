@@ -1,5 +1,6 @@
 """What the benchmarks share: the corpora, and the command run as a process."""
 
+import json
 import os
 import subprocess
 import sys
@@ -29,3 +30,16 @@ def run(*arguments: object) -> float:
     started = time.perf_counter()
     subprocess.run([*SCD_RAY, *map(str, arguments)], check=True, capture_output=True)
     return time.perf_counter() - started
+
+
+def json_lines(path: Path) -> list[dict]:
+    return list(map(json.loads, path.read_bytes().splitlines()))
+
+
+def read_sources(split: str, folder: str = "prose/sources") -> list[dict]:
+    return [
+        text | {"genre": path.stem}
+        for path in sorted(corpus(folder).glob("*.jsonl"))
+        for text in json_lines(path)
+        if text["split"] == split
+    ]

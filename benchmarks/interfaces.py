@@ -13,8 +13,7 @@ from pathlib import Path
 
 import docx
 import pandas as pd
-from corpora import corpus, problems, run
-from real_documents import read_sources
+from corpora import corpus, problems, read_sources, run
 from timing import process, race, scoring
 
 import scd_ray

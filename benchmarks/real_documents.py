@@ -1,18 +1,16 @@
-"""Error rates of a model for real documents, on the validation splits.
+"""Error rates of a model for real documents, on sets that it was not trained or tuned on.
 
 python benchmarks/real_documents.py [MODEL]
 """
 
-import json
 import sys
-from collections import defaultdict
+from collections import Counter
 
 import numpy as np
-from corpora import corpus, problems
-from sklearn.metrics import f1_score, roc_auc_score
+from corpora import problems
+from measures import by_genre, detection, flagged, rate
 
 import scd_ray
-from scd_ray.documents.document import Document
 
 # Model-written, as are the references.
 QUOTATION = (
@@ -27,35 +25,12 @@ REFERENCES = [
     'Sample, Chris. "Why Homework Fails, and What Might Replace It." The Fictional Review, vol. 4, '
     "no. 2, 2018, pp. 101-119, www.example.org/homework.",
 ]
-
-
-def flagged(model, texts):
-    return np.array([analysis.verdict == "style-change" for analysis in model.analyze_many(texts)])
-
-
-def detection(model, name, chosen):
-    analyses = list(model.analyze_many(Document(p.paragraphs, is_problem=True) for p in chosen))
-    multi = np.array([p.truth["multi-author"] for p in chosen], bool)
-    flags = np.array([analysis.verdict == "style-change" for analysis in analyses])
-    line = f"{name:30} {len(chosen):5} documents  false alarms {flags[~multi].mean():6.1%}"
-    if multi.any():
-        auc = roc_auc_score(multi, [analysis.multi_author_probability for analysis in analyses])
-        true, given = (np.concatenate([x.changes for x in side]) for side in (chosen, analyses))
-        line += f"  found {flags[multi].mean():6.1%}  AUC {auc:.3f}"
-        line += f"  changes F1 {f1_score(true, given, average='macro'):.3f}"
-    print(line)
-
-
-def by_genre(chosen):
-    genres = defaultdict(list)
-    for problem in chosen:
-        genres[problem.truth["genre"]].append(problem)
-    return dict(sorted(genres.items()))
+SETS = ("trials/inserted", "trials/inserted-2023", "trials/unseen", "prose/validation")
 
 
 def calibration(model, chosen):
     """With the documents weighted to the share of multi-author ones that the model assumes."""
-    analyses = model.analyze_many(Document(p.paragraphs, is_problem=True) for p in chosen)
+    analyses = model.analyze_many(problem.paragraphs for problem in chosen)
     said = np.array([analysis.multi_author_probability for analysis in analyses])
     multi = np.array([p.truth["multi-author"] for p in chosen], bool)
     share = model.manifest.operating_point["multi_author_share"]
@@ -67,47 +42,27 @@ def calibration(model, chosen):
             print(f"  said {mean:.2f}, true {true:.2f} ({band.sum()} documents)")
 
 
-def lengths(model, sources):
-    """Single-author passages, and the same with three paragraphs by another author of the genre."""
-    random = np.random.default_rng(0)
-    for length in (10, 100, 1000):
-        groups = defaultdict(list)
-        for text in sources:
-            starts = range(0, len(text["paragraphs"]) - length + 1, length)
-            group = (
-                text["author"]
-                if length == 1000
-                else "fiction"
-                if text["genre"] == "fiction"
-                else "other genres"
-            )
-            groups[group] += [(text, text["paragraphs"][at : at + length]) for at in starts]
-        for group, passages in sorted(item for item in groups.items() if item[1]):
-            passages = [passages[n] for n in random.permutation(len(passages))[:400]]
-            spliced, places = [], []
-            for text, passage in passages:
-                others = [
-                    other["paragraphs"]
-                    for other in sources
-                    if other["genre"] == text["genre"]
-                    and other["author"] != text["author"]
-                    and len(other["paragraphs"]) >= 3
-                ]
-                guest = others[random.integers(len(others))]
-                origin, place = random.integers(len(guest) - 2), random.integers(1, length - 3)
-                spliced.append(passage[:place] + guest[origin : origin + 3] + passage[place + 3 :])
-                places.append(place)
-            analyses = list(model.analyze_many(spliced))
-            authors = [np.array(analysis.paragraph_authors) for analysis in analyses]
-            located = [
-                (who[at : at + 3] != np.bincount(who).argmax()).sum() >= 2
-                for who, at in zip(authors, places, strict=True)
-            ]
-            alarms = flagged(model, [passage for _, passage in passages])
-            print(
-                f"{length:5} paragraphs, {group:18} flagged {alarms.sum():3}/{len(alarms):<3} "
-                f"{alarms.mean():6.1%}  run located {np.mean(located):6.1%}"
-            )
+def claims(model, chosen):
+    """What the flagged multi-author documents' analyses say, against the truth."""
+    marked, too_many, evidence = [], [], Counter()
+    analyses = model.analyze_many(problem.paragraphs for problem in chosen)
+    for problem, analysis in zip(chosen, analyses, strict=True):
+        if problem.truth["multi-author"] and analysis.verdict == "style-change":
+            true, given = np.array(problem.authors), np.array(analysis.paragraph_authors)
+            is_guest = true != np.bincount(true).argmax()
+            marked.append((given[is_guest] != np.bincount(given[~is_guest]).argmax()).mean() >= 0.5)
+            too_many.append(given.max() > true.max() + 1)
+            evidence[" and ".join(analysis.evidence)] += 1
+    print(f"  the passage is marked {rate(marked)}, too many authors {rate(too_many)}")
+    print(f"  flagged on {dict(evidence)}")
+
+
+def by_length(model, chosen):
+    single = [problem.paragraphs for problem in chosen if not problem.truth["multi-author"]]
+    alarms, lengths = flagged(model, single), np.array(list(map(len, single)))
+    for low, high in ((2, 4), (5, 7), (8, 10), (11, 99)):
+        band = (low <= lengths) & (lengths <= high)
+        print(f"false alarms at {low} to {high} paragraphs {rate(alarms[band])}")
 
 
 def with_citations(model, essays):
@@ -123,26 +78,20 @@ def with_citations(model, essays):
             "\n\n".join([*e[:2], *quotation, *e[2:], *REFERENCES] if quotation else e)
             for e in single
         ]
-        print(f"essays, quotation {name:22} flagged {flagged(model, texts).mean():6.1%}")
-
-
-def read_sources(split):
-    return [
-        text | {"genre": path.stem}
-        for path in sorted(corpus("prose/sources").glob("*.jsonl"))
-        for text in map(json.loads, path.read_bytes().splitlines())
-        if text["split"] == split
-    ]
+        print(f"essays, quotation {name:22} flagged {rate(flagged(model, texts))}")
 
 
 if __name__ == "__main__":
-    model = scd_ray.load(*sys.argv[1:])
-    prose, essays = problems("prose/validation"), problems("essays/validation")
-    detection(model, "prose/validation", prose)
-    for genre, chosen in by_genre(prose).items():
-        detection(model, f"  {genre}", chosen)
-    calibration(model, prose)
+    model, sets = scd_ray.load(*sys.argv[1:]), {name: problems(name) for name in SETS}
+    for name, chosen in sets.items():
+        detection(model, name, chosen)
+        claims(model, chosen)
+        for genre, members in by_genre(chosen).items():
+            detection(model, f"  {genre}", members)
+    everything = [problem for chosen in sets.values() for problem in chosen]
+    calibration(model, everything)
+    by_length(model, everything)
     detection(model, "prose/one-author-two-texts", problems("prose/one-author-two-texts"))
+    essays = problems("essays/validation")
     detection(model, "essays/validation", essays)
     with_citations(model, essays)
-    lengths(model, read_sources("validation"))

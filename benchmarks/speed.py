@@ -8,8 +8,7 @@ import tempfile
 from pathlib import Path
 
 from bulk import measure, write_files
-from corpora import SCD_RAY, corpus, problems
-from real_documents import read_sources
+from corpora import SCD_RAY, corpus, problems, read_sources
 from sklearn.feature_extraction.text import TfidfVectorizer
 from slow_s3 import BUCKET, most_served, slow_s3, upload
 from timing import one_core, process, race, scoring

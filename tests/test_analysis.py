@@ -13,7 +13,7 @@ from support import EXAMPLES, ROOT, paragraph
 import scd_ray
 from scd_ray.documents.document import Document
 from scd_ray.models.allpairs.decoder import decode
-from scd_ray.models.allpairs.stitching import Window, stitch, window_starts
+from scd_ray.models.allpairs.stitching import WindowDecision, stitch, window_starts
 
 SHIPPED = ROOT / "scd_ray/models/shipped"
 ONE, TWO = (
@@ -153,7 +153,9 @@ def test_right_windows_are_stitched_into_the_right_authors_however_many(runs):
 
     truth = [author for author, length in runs for _ in range(length)]
     starts, _ = window_starts(len(truth), 14)
-    windows = [Window(0.5, [0.0] * 13, numbered(truth[start : start + 14])) for start in starts]
+    windows = [
+        WindowDecision(0.5, [0.0] * 13, numbered(truth[start : start + 14])) for start in starts
+    ]
 
     def same_author(probes):
         return np.array([1 if truth[one[0]] == truth[other[0]] else -1 for one, other in probes])

@@ -10,7 +10,7 @@ from support import EXAMPLES
 
 from scd_ray.errors import UsageError
 from scd_ray.features.complexity import complexity, syllables
-from scd_ray.features.grams import TOKEN, VIEWS, WORD, Grams, cut, views_of
+from scd_ray.features.ngrams import TOKEN, VIEWS, WORD, Grams, hash_ngrams, views_of
 from scd_ray.features.pretrained import open_vectors
 from scd_ray.storage import folder_at
 
@@ -21,32 +21,33 @@ texts = st.lists(
 
 @given(texts)
 def test_a_paragraphs_grams_do_not_depend_on_its_batch(paragraphs):
-    together, apart = cut(paragraphs), Grams.join([cut([text]) for text in paragraphs])
+    together, apart = (
+        hash_ngrams(paragraphs),
+        Grams.join([hash_ngrams([text]) for text in paragraphs]),
+    )
     assert all(map(np.array_equal, together, apart))
 
 
 @pytest.mark.parametrize("text", [".", "A.", "A!é?", "1.", "中", "I "])
 def test_the_densest_texts_fit_the_buffer(text):
-    assert len(cut([text * 500]).values) <= 12 * len(text) * 500
+    assert len(hash_ngrams([text * 500]).values) <= 12 * len(text) * 500
 
 
 def test_words_ignore_case_and_apostrophe_shape_but_tokens_do_not():
-    one, other = (cut([text]).values for text in ("Don't stop", "don\u2019t stop"))
+    one, other = (hash_ngrams([text]).values for text in ("Don't stop", "don\u2019t stop"))
     assert list(one[views_of(one) == WORD]) == list(other[views_of(other) == WORD])
     assert list(one[views_of(one) == TOKEN] == other[views_of(other) == TOKEN]) == [False, True]
 
 
 def test_similarities_are_cosines_of_rarity_weighted_sets(general):
     vocabulary = general.vocabulary
-    grams = cut((EXAMPLES / "problem-1.txt").read_text().split("\n"))
+    grams = hash_ngrams((EXAMPLES / "problem-1.txt").read_text().split("\n"))
     found = vocabulary.compare(vocabulary.describe(grams), np.array([[0, 1, 2, 3]]))[:, 0]
     sets = [set(part.tolist()) for part in np.split(grams.values, grams.starts[1:-1])]
 
     def weight(members, view):
         return sum(
-            float(vocabulary.rarity[g % len(vocabulary.rarity)]) ** 2
-            for g in members
-            if g >> 28 == view
+            float(vocabulary.idf[g % len(vocabulary.idf)]) ** 2 for g in members if g >> 28 == view
         )
 
     for pair, (i, j) in enumerate(zip(*np.triu_indices(4, 1), strict=True)):

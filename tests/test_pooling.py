@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import paragraph, run, write_problems
 
-from scd_ray.features.grams import WORD, cut, views_of
+from scd_ray.features.ngrams import WORD, hash_ngrams, views_of
 from scd_ray.models.folder import read_model
 from scd_ray.pan.problems import Problem, held_out_paragraphs
 from scd_ray.storage import folder_at
@@ -57,17 +57,21 @@ def test_tells_favour_habits_over_subjects_and_never_know_a_problems_own_answer(
             texts[at] += " router"
         problems.append(problem(texts, [1, 1, 2, 2]))
     examples = examples_of(problems)
-    pool = general.vocabulary.describe(cut([text for p in problems for text in p.paragraphs]))
-    alike = replace(general.vocabulary, rarity=np.full(1 << 21, 100, np.uint8))
-    vocabulary, pool = with_tells(alike, pool, list(zip(problems, examples, strict=True)), examples)
+    features = general.vocabulary.describe(
+        hash_ngrams([text for p in problems for text in p.paragraphs])
+    )
+    alike = replace(general.vocabulary, idf=np.full(1 << 21, 100, np.uint8))
+    vocabulary, features = with_tells(
+        alike, features, list(zip(problems, examples, strict=True)), examples
+    )
 
     def tell(word, table=0):
-        grams = cut([word]).values
+        grams = hash_ngrams([word]).values
         return vocabulary.tells[0, table, grams[views_of(grams) == WORD][0] % (1 << 21)]
 
     assert tell("whilst") > 200
     assert tell("router") == 0
-    own = pool.tables[examples[7].rows[0]]
+    own = features.tables[examples[7].rows[0]]
     assert tell("only7") > tell("only7", own) == tell("neverwrittenatall", own)
 
 

@@ -12,7 +12,7 @@ from support import paragraph
 import scd_ray
 from scd_ray.arrays import unpack_weights
 from scd_ray.errors import UsageError
-from scd_ray.features.grams import cut
+from scd_ray.features.ngrams import hash_ngrams
 from scd_ray.models.allpairs.inputs import network_inputs
 from scd_ray.models.folder import read_model
 from scd_ray.storage import folder_at
@@ -38,8 +38,8 @@ def test_a_model_of_format_1_can_be_trained_on():
     saved = read_model(MODEL)
     model, weights = saved.start(), unpack_weights(saved.files["weights.npz"])
     fitter = Fitter(AllPairsSettings(**saved.manifest.settings), model.vocabulary, weights)
-    pool = model.vocabulary.describe(cut(TEXT))
-    inputs = network_inputs(model.vocabulary, pool, np.array([[0, 1, 2, 3, 4]] * 2))
+    features = model.vocabulary.describe(hash_ngrams(TEXT))
+    inputs = network_inputs(model.vocabulary, features, np.array([[0, 1, 2, 3, 4]] * 2))
     assert np.allclose(fitter.forward(inputs)[0], model.forward(inputs)[0], atol=1e-4)
 
 

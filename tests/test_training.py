@@ -9,13 +9,13 @@ from support import EXAMPLES, paragraph, run, solutions, wait_for, write_problem
 
 import scd_ray
 from scd_ray.errors import UsageError
-from scd_ray.features.grams import cut
+from scd_ray.features.ngrams import hash_ngrams
 from scd_ray.models.folder import read_model
 from scd_ray.pan.evaluation import evaluate
 from scd_ray.pan.problems import Problem, training_problems
 from scd_ray.storage import folder_at
 from scd_ray.training.allpairs.composing import Composer, passages_of
-from scd_ray.training.allpairs.sources import Source
+from scd_ray.training.general.sources import Source
 from scd_ray.training.recipe import built_in_recipes, chosen_recipe, read_recipe
 from scd_ray.training.search import choices_of
 
@@ -117,11 +117,11 @@ def test_general_from_sources_never_reads_held_out_authors(tmp_path):
 
 def test_length_does_not_give_a_composed_problem_away(general):
     sources = [Source("", author, text) for author, text in texts_by(40)]
-    pool = general.vocabulary.describe(
-        cut([text for source in sources for text in source.paragraphs])
+    features = general.vocabulary.describe(
+        hash_ngrams([text for source in sources for text in source.paragraphs])
     )
     writers = np.array([source.author for source in sources for _ in source.paragraphs])
-    examples = Composer(passages_of(sources), pool).draw(
+    examples = Composer(passages_of(sources), features).draw(
         4000, 14, np.random.default_rng(0), 0.5, 0.3
     )
     assert roc_auc_score(

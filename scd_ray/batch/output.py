@@ -14,7 +14,7 @@ from collections.abc import Iterable
 
 import pyarrow as pa
 
-from scd_ray.batch.results import SCHEMA, from_parquet, to_parquet
+from scd_ray.batch.results import SCHEMA, conformed, from_parquet, to_parquet
 from scd_ray.documents.own_files import RESULTS, STATE_FOLDER, SUMMARY
 from scd_ray.errors import UsageError
 from scd_ray.storage import Folder
@@ -82,7 +82,7 @@ class Output:
 
     def _journal_part(self, name: str) -> pa.Table:
         try:
-            return from_parquet(self.folder.read(name)).cast(SCHEMA)
+            return conformed(from_parquet(self.folder.read(name)), SCHEMA)
         except pa.ArrowInvalid:  # torn by a power cut: its documents are simply scored again
             return SCHEMA.empty_table()
 
@@ -93,9 +93,9 @@ class Output:
             return schema.empty_table()
         except (pa.ArrowException, OSError):
             raise self._damaged(name) from None
-        if table.column_names != schema.names:
+        if not set(CLAIMS.names) <= set(table.column_names) <= set(schema.names):
             raise self._foreign(name)
-        return table.cast(schema)
+        return conformed(table, schema)
 
     def _foreign(self, name: str) -> UsageError:
         return UsageError(

@@ -15,6 +15,7 @@ ANALYSIS = pa.schema(
         "changes": pa.list_(pa.int8()),
         "change_probabilities": pa.list_(pa.float64()),
         "paragraph_authors": pa.list_(pa.int32()),
+        "evidence": pa.list_(pa.string()),
     }
 )
 OUTCOME = pa.schema(
@@ -43,6 +44,14 @@ def outcome_row(outcome: Analysis | Exception, model: str) -> dict[str, Any]:
             "model": model,
         }
     return {"status": "scored", "model": model} | {name: getattr(outcome, name) for name in _FIELDS}
+
+
+def conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    """Give the table these columns. One that an earlier release did not write is left empty."""
+    columns = [
+        table[name] if name in table.column_names else pa.nulls(len(table)) for name in schema.names
+    ]
+    return pa.table(columns, schema.names).cast(schema)
 
 
 def to_parquet(table: pa.Table) -> bytes:

@@ -36,10 +36,9 @@ def tune(
     chosen = chosen_recipe(recipe, settings or (), seed, vectors)
     inputs, folder = [folder_at(address) for address in problems], folder_at(output)
     others = [folder_at(address) for address in pretrain or ()]
-    resumed = trials.resumed(chosen, inputs + others, folder)
-    chosen = resumed or chosen
+    resumed = trials.is_resumable(chosen, inputs + others, folder)
     choices = search.choices_of(chosen, samples)
-    check_destination(folder, force or bool(resumed))
+    check_destination(folder, force or resumed)
     left = trials.unfinished(choices, folder)
     say(f"{len(choices):,} trials, {len(left):,} still to run")
     with progress_display() as progress:

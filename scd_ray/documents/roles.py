@@ -6,6 +6,7 @@ from scd_ray.documents.document import Document, Role
 from scd_ray.documents.wrapping import ends_sentence
 
 FEWEST_WORDS = 80
+NOT_ENGLISH = "the text is not English prose"
 _SHORTEST_PROSE = 100  # characters; the models were trained on nothing shorter
 
 # Common in English and, unlike "in", "a" or "is", rare in its neighbours.
@@ -63,7 +64,7 @@ def why_inconclusive(paragraphs: list[str], prose: list[str]) -> str | None:
     """Why the document cannot be judged on this part of its paragraphs, if it cannot."""
     sample = " ".join(text[:600] for text in paragraphs[:: len(paragraphs) // 40 + 1])
     if len(sample) >= _SHORTEST_PROSE and not _is_english(sample, 0.08):
-        return "the text is not English prose"
+        return NOT_ENGLISH
     if len(prose) < 2:
         return (
             "too little text to compare: at least two paragraphs of the writer's prose are needed"

@@ -4,14 +4,10 @@ import numpy as np
 
 from scd_ray.arrays import Array
 from scd_ray.compiled import compiled, inner, trailing_zeros
-from scd_ray.features.grams import VIEW_SHIFT, VIEWS
+from scd_ray.features.ngrams import VIEW_SHIFT, VIEWS
 
 # Each view has a cosine for each of a gram's weights. A fixed number add up as one vector.
 MOST_WEIGHTS = 4
-
-
-def width(weights: int, measures: int) -> int:
-    return 3 * (weights * VIEWS + 2 + measures)
 
 
 @compiled
@@ -36,8 +32,8 @@ def similarities(
     out = np.empty((size * (size - 1) // 2, count, 3 * channels), np.float32)
     for number, rows in enumerate(windows):
         alike = np.zeros((size, size, channels), np.float32)
-        distinct, holders = holders_of(grams, starts, rows)
-        _gram_cosines(distinct, holders, weights[tables[number]], used, alike)
+        distinct, occurrences = gram_occurrences(grams, starts, rows)
+        _gram_cosines(distinct, occurrences, weights[tables[number]], used, alike)
         _topic_cosines(topics, rows, used * VIEWS, alike)
         _closeness(measures[number], used * VIEWS + 2, alike)
         _set_in_context(alike, out, number)
@@ -45,7 +41,7 @@ def similarities(
 
 
 @inner
-def holders_of(grams: Array, starts: Array, rows: Array) -> tuple[Array, Array]:
+def gram_occurrences(grams: Array, starts: Array, rows: Array) -> tuple[Array, Array]:
     """The window's distinct grams, and for each the paragraphs that hold it, as bits."""
     total = 0
     for row in rows:
@@ -54,7 +50,7 @@ def holders_of(grams: Array, starts: Array, rows: Array) -> tuple[Array, Array]:
     while slots < 3 * total:
         slots *= 2
     table = np.zeros(slots, np.uint32)
-    distinct, holders = np.empty(total + 1, np.uint32), np.zeros(total + 1, np.int64)
+    distinct, occurrences = np.empty(total + 1, np.uint32), np.zeros(total + 1, np.int64)
     found = 0
     for position, row in enumerate(rows):
         for gram in grams[starts[row] : starts[row + 1]]:
@@ -67,8 +63,8 @@ def holders_of(grams: Array, starts: Array, rows: Array) -> tuple[Array, Array]:
             found += new
             entry = table[slot] + new * found
             table[slot], distinct[entry] = entry, gram
-            holders[entry] |= 1 << position
-    return distinct[1 : found + 1], holders[1 : found + 1]
+            occurrences[entry] |= 1 << position
+    return distinct[1 : found + 1], occurrences[1 : found + 1]
 
 
 @inner
@@ -82,7 +78,7 @@ def list_bits(bits: int, members: Array) -> int:
 
 
 @inner
-def _gram_cosines(grams: Array, holders: Array, weights: Array, used: int, out: Array) -> None:
+def _gram_cosines(grams: Array, occurrences: Array, weights: Array, used: int, out: Array) -> None:
     """In all but a view's first cosine, a gram counts less the more paragraphs share it."""
     size = len(out)
     norms = np.ones((size, VIEWS, MOST_WEIGHTS), np.float32)
@@ -92,14 +88,14 @@ def _gram_cosines(grams: Array, holders: Array, weights: Array, used: int, out: 
     squares = fetched.view(np.uint8).astype(np.float32).reshape(-1, MOST_WEIGHTS) ** 2
     shared, count = np.empty(len(grams) + 1, np.uint32), 0
     for entry, gram in enumerate(grams):
-        first, view = trailing_zeros(holders[entry]), gram >> VIEW_SHIFT
+        first, view = trailing_zeros(occurrences[entry]), gram >> VIEW_SHIFT
         for k in range(MOST_WEIGHTS):
             norms[first, view, k] += squares[entry, k]
         shared[count] = entry
-        count += holders[entry] & (holders[entry] - 1) != 0
+        count += occurrences[entry] & (occurrences[entry] - 1) != 0
     members = np.empty(size, np.uint32)
     for entry in shared[:count]:
-        view, held = grams[entry] >> VIEW_SHIFT, list_bits(holders[entry], members)
+        view, held = grams[entry] >> VIEW_SHIFT, list_bits(occurrences[entry], members)
         share = np.float32(1 / (held - 1))
         a, b, c, d = squares[entry, 0], squares[entry, 1], squares[entry, 2], squares[entry, 3]
         whole, parts = (a, b, c, d), (a, b * share, c * share, d * share)
@@ -148,7 +144,8 @@ def _closeness(measures: Array, start: int, out: Array) -> None:
 
 @inner
 def _set_in_context(alike: Array, out: Array, window: int) -> None:
-    """Each likeness, then less the two paragraphs' mean to the window, then less their best."""
+    """Express each similarity three ways: as it is, relative to the two paragraphs' mean
+    similarity, and relative to their highest."""
     size, _, channels = alike.shape
     mean, best = np.zeros((size, channels), np.float32), np.zeros((size, channels), np.float32)
     for i in range(size):

@@ -1,88 +1,71 @@
-"""What a model knows of its corpus, and paragraphs described in those terms."""
+"""What a model knows of its corpus: how rare each gram is, the common ones, and word vectors."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from scd_ray.arrays import Array
+from scd_ray.arrays import Array, pack, unpack
 from scd_ray.compiled import compiled
-from scd_ray.features.grams import CHARACTERS, MEASURES, VIEW_SHIFT, WORD, Grams
 from scd_ray.features.lookup import find, index_of
-from scd_ray.features.pairs import MOST_WEIGHTS, similarities, width
+from scd_ray.features.ngrams import CHARACTERS, MEASURES, VIEW_SHIFT, WORD, Grams
+from scd_ray.features.pairs import MOST_WEIGHTS
 
-EXTRA = MEASURES + 2  # and the words' mean rarity, and the share of unknown words
+# A profile ends with the measures, the words' mean idf, and the share of unknown words.
+PROFILE_MEASURES = MEASURES + 2
 _CLIP = 5
-
-
-class Described(NamedTuple):
-    """A pool of paragraphs. A document is a list of its row numbers."""
-
-    grams: Array
-    starts: Array
-    profiles: Array  # (paragraphs, features): rates of common grams, and measures
-    topics: Array  # (paragraphs, dimensions): mean word vectors
-    tables: Array  # (paragraphs,): which of the vocabulary's tells it is compared by
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    rarity: Array  # (buckets,): inverse paragraph frequency, by a gram's low bits
+    idf: Array  # (buckets,): inverse paragraph frequency, by a gram's low bits
     columns: Array  # (columns,): the grams whose rates make a profile
     words: Array  # (words,): the grams that have a vector
     vectors: Array  # (words, dimensions)
-    mean: Array  # (features,)
-    scale: Array  # (features,)
+    mean: Array  # (columns + PROFILE_MEASURES,)
+    scale: Array  # (columns + PROFILE_MEASURES,)
     # (kinds, tables, buckets): how strongly sharing a gram tells of one author. Only in training
     # is there more than one table.
     tells: Array = field(default_factory=lambda: np.zeros((0, 1, 1), np.uint8))
     # The places in a profile that pairs are compared on directly.
     compared: Array = field(default_factory=lambda: np.zeros(0, np.int64))
+    # (buckets,): an adapted model compares paragraphs by its own corpus's idf. Otherwise empty.
+    pair_idf: Array = field(default_factory=lambda: np.zeros(0, np.uint8))
 
-    @staticmethod
-    def features(columns: Array) -> int:
-        return len(columns) + EXTRA
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Vocabulary":
+        arrays = unpack(data)
+        return cls(arrays.pop("rarity"), **arrays)
 
-    @property
-    def similarities(self) -> int:
-        return width(2 + len(self.tells), len(self.compared))
+    def to_bytes(self) -> bytes:
+        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
+        arrays["rarity"] = arrays.pop("idf")  # its name in the stored format
+        return pack(arrays | {"tells": self.tells[:, :1]})
 
-    def describe(self, grams: Grams) -> Described:
-        profiles, topics = _describe(*grams, self.rarity, *self._tables, self.mean, self.scale)
-        return Described(grams.values, grams.starts, profiles, topics, np.zeros(len(topics), int))
+    def profiles_and_topics(self, grams: Grams) -> tuple[Array, Array]:
+        """Give each paragraph's standardised rates and measures, and its mean word vector."""
+        return _profiles_and_topics(*grams, self.idf, *self._tables, self.mean, self.scale)
 
-    def compare(self, pool: Described, windows: Array) -> Array:
-        return similarities(
-            pool.grams,
-            pool.starts,
-            pool.topics,
-            pool.profiles[windows[..., None], self.compared],
-            self._weights,
-            2 + len(self.tells),
-            windows,
-            pool.tables[windows[:, 0]],
-        )
+    @cached_property
+    def gram_weights(self) -> Array:
+        """A gram's weights side by side, so that one fetch from memory brings them all."""
+        weights = np.zeros((self.tells.shape[1], len(self.idf), MOST_WEIGHTS), np.uint8)
+        idf = self.pair_idf if len(self.pair_idf) else self.idf
+        for place, kind in enumerate([idf, idf, *self.tells]):
+            weights[..., place] = kind
+        return weights
 
     @cached_property
     def _tables(self) -> tuple[Array, Array, Array]:
         return index_of(self.columns), index_of(self.words), self.vectors.astype(np.float32)
 
-    @cached_property
-    def _weights(self) -> Array:
-        """A gram's weights side by side, so that one fetch from memory brings them all."""
-        weights = np.zeros((self.tells.shape[1], len(self.rarity), MOST_WEIGHTS), np.uint8)
-        for place, kind in enumerate([self.rarity, self.rarity, *self.tells]):
-            weights[..., place] = kind
-        return weights
-
 
 @compiled
-def _describe(
+def _profiles_and_topics(
     grams: Array,
     starts: Array,
     measures: Array,
-    rarity: Array,
+    idf: Array,
     columns: Array,
     words: Array,
     vectors: Array,
@@ -93,7 +76,7 @@ def _describe(
     topics = np.zeros((len(measures), vectors.shape[1]), np.float32)
     for row in range(len(measures)):
         profile, topic = profiles[row], topics[row]
-        rarities = unknown = 0
+        idf_sum = unknown = 0
         for gram in grams[starts[row] : starts[row + 1]]:
             view = gram >> VIEW_SHIFT
             if view == CHARACTERS:
@@ -101,18 +84,18 @@ def _describe(
             # A gram without a column counts in the last place, which is overwritten below.
             profile[find(columns, gram)] += 1
             if view == WORD:
-                weight = rarity[gram & (len(rarity) - 1)]
+                weight = idf[gram & (len(idf) - 1)]
                 word = find(words, gram)
-                rarities, unknown = rarities + weight, unknown + (word < 0)
+                idf_sum, unknown = idf_sum + weight, unknown + (word < 0)
                 if word >= 0:
                     for k in range(len(topic)):
                         topic[k] += np.float32(weight) * vectors[word, k]
         per_word = np.float32(1 / max(measures[row, 0], 1))
-        for k in range(len(profile) - EXTRA):
+        for k in range(len(profile) - PROFILE_MEASURES):
             profile[k] = np.sqrt(profile[k] * per_word)
         for k in range(MEASURES):
-            profile[k - EXTRA] = np.log1p(measures[row, k]) / 2
-        profile[-2] = rarities * per_word / 64
+            profile[k - PROFILE_MEASURES] = np.log1p(measures[row, k]) / 2
+        profile[-2] = idf_sum * per_word / 64
         profile[-1] = np.sqrt(unknown * per_word)
         for k in range(len(profile)):
             profile[k] = min(max((profile[k] - mean[k]) * scale[k], -_CLIP), _CLIP)

@@ -13,6 +13,13 @@ class Verdict(StrEnum):
     INCONCLUSIVE = "inconclusive"
 
 
+class Evidence(StrEnum):
+    """What raised a flag."""
+
+    STYLE = "style"  # a passage or part is written differently from the rest
+    COHESION = "cohesion"  # it shares little with its neighbours, as after a change of subject too
+
+
 @dataclass(frozen=True)
 class Analysis:
     verdict: Verdict
@@ -23,6 +30,7 @@ class Analysis:
     paragraph_authors: list[int]  # from 1, by first appearance
     paragraph_roles: list[Role]  # all but prose were left out of the verdict
     paragraphs: list[str]
+    evidence: list[Evidence]  # empty without a flag, and from a model that cannot tell
 
     def solution(self) -> dict[str, Any]:
         """The answer under PAN's keys."""
@@ -31,3 +39,28 @@ class Analysis:
             "changes": self.changes,
             "paragraph-authors": self.paragraph_authors,
         }
+
+
+class Agreement(StrEnum):
+    """The verdict on a document against its supposed writer's references."""
+
+    DIFFERS = "differs"
+    CONSISTENT = "consistent"
+    INCONCLUSIVE = "inconclusive"
+
+
+class Baseline(StrEnum):
+    """Whose mean style the texts were measured from."""
+
+    MODEL = "model"  # that of the model's training texts
+    ADAPTED = "adapted"  # that of the documents that the model was adapted to
+    CORPUS = "corpus"  # that of all the references in the run
+
+
+@dataclass(frozen=True)
+class Verification:
+    verdict: Agreement
+    reason: str | None  # why it is inconclusive, and which references were not counted
+    other_author_probability: float | None  # none if it is inconclusive
+    references_used: int
+    baseline: Baseline

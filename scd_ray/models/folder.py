@@ -18,9 +18,15 @@ DEFAULT = "general"
 SHIPPED = ("general", "pan21")
 MANIFEST = "manifest.json"
 _CLASSES = {
+    "general": ("general.model", "GeneralModel"),
     "all-pairs": ("allpairs.model", "AllPairsModel"),
     "deibel": ("papers.deibel", "DeibelModel"),
     "nath": ("papers.nath", "NathModel"),
+}
+_RENAMED_IN_FORMAT_3 = {
+    "verdict_curve": "verdict_scaling",
+    "change_curve": "change_scaling",
+    "change_bar": "change_threshold",
 }
 
 
@@ -101,9 +107,13 @@ def _read_manifest(folder: Folder) -> Manifest:
         if content["format"] > FORMAT:
             raise UsageError(f"the model at {folder.address} needs a newer scd-ray")
         manifest = Manifest(**content)
+        manifest.operating_point = {
+            _RENAMED_IN_FORMAT_3.get(key, key): value
+            for key, value in manifest.operating_point.items()
+        }
         if manifest.kind not in _CLASSES or not manifest.checksums:
             raise ValueError(f"unknown kind {manifest.kind!r}, or no files")
-    except (ValueError, TypeError, KeyError) as error:
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise UsageError(f"{folder.address_of(MANIFEST)} is damaged: {error}") from error
     return manifest
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from scd_ray.documents.document import Role
-from scd_ray.features.normal import normalised
+from scd_ray.features.normalization import normalized
 from scd_ray.models.analysis import Analysis, Verdict
 from scd_ray.models.model import Model
 from scd_ray.report import wording
@@ -65,7 +65,7 @@ def _contrasts(analysis: Analysis, prose: list[int]) -> dict[int, Contrast]:
     """For each paragraph that follows a change, the habits of the runs that meet there."""
     starts = [at + 1 for at, change in enumerate(analysis.changes) if change]
     runs = [
-        [normalised(analysis.paragraphs[at]) for at in run]
+        [normalized(analysis.paragraphs[at]) for at in run]
         for run in np.split(prose, np.searchsorted(prose, starts))
     ]
     return {start: contrast(*sides) for start, sides in zip(starts, pairwise(runs), strict=True)}
@@ -99,7 +99,7 @@ def _heat_map(analysis: Analysis, prose: list[int], model: Model) -> dict[str, A
         chosen = set(sorted(firsts.values())[: _MAP_SIDE // 3])
         spread = np.linspace(0, len(prose) - 1, _MAP_SIDE - len(chosen)).astype(int)
         shown = sorted(chosen | {prose[at] for at in spread})
-    strengths = model.compare(model.as_seen([analysis.paragraphs[at] for at in shown]))
+    strengths = model.compare([analysis.paragraphs[at] for at in shown])
     return {
         "numbers": [at + 1 for at in shown],
         "rows": [[_colour(strength) for strength in row] for row in strengths],

@@ -67,7 +67,7 @@ def left_out_sentence(analysis: Analysis) -> str:
 def caution(analysis: Analysis, manifest: Manifest) -> str:
     if analysis.verdict is Verdict.INCONCLUSIVE:
         return "This says nothing for or against several authors."
-    if not manifest.settings.get("real_documents"):
+    if not manifest.for_real_documents:
         return (
             f"The {manifest.recipe} model is made for a benchmark and often flags real "
             f"single-author "

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from scd_ray.errors import UsageError
+from scd_ray.models.finding import Finding
 from scd_ray.models.manifest import Manifest
-from scd_ray.models.model import Finding
 from scd_ray.pan.measures import Answer, f1_by_task
 from scd_ray.progress import Progress
 from scd_ray.training.recipe import Recipe

@@ -13,7 +13,7 @@ from scd_ray.training.settings import KINDS, Settings
 
 _BUILT_IN = Path(__file__).with_name("recipes")
 # These shape the features, which all the trials of a search share.
-_NOT_SEARCHABLE = {"development_share", "real_documents", "tells", "vectors", "longest"}
+_NOT_SEARCHABLE = {"development_share", "tells", "vectors", "longest"}
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,6 @@ class Recipe:
     settings: Settings
     search: dict[str, list[Any]]
     per_level: bool = False  # one model for each subfolder of the problems
-    chosen: frozenset[str] = frozenset()  # the settings that the command line changed
 
     def having(self, changes: Mapping[str, Any]) -> "Recipe":
         known = asdict(self.settings)
@@ -86,7 +85,7 @@ def chosen_recipe(
         folder, file = file_at(address)
         recipe = recipe.having({"vectors": folder.address_of(file)})
     free = {setting: values for setting, values in recipe.search.items() if setting not in changes}
-    return replace(recipe, search=free, chosen=frozenset(changes))
+    return replace(recipe, search=free)
 
 
 def _parse_settings(assignments: Iterable[str]) -> dict[str, Any]:

@@ -58,6 +58,8 @@ class Settings:
 
 @dataclass(frozen=True)
 class AllPairsSettings(Settings):
+    """What every trainer of the all-pairs network reads."""
+
     learning_rate: float = 0.003
     weight_decay: float = 0.5
     dropout: float = 0.25
@@ -68,16 +70,27 @@ class AllPairsSettings(Settings):
     window: int = 24
     muon: bool = False
     two_texts: float = 0.4
-    real_documents: bool = False
-    # For benchmarks, whose problems are given.
+
+
+@dataclass(frozen=True)
+class BenchmarkSettings(AllPairsSettings):
+    """For a benchmark, whose problems are given."""
+
     tells: bool = False
     pretraining_epochs: int = 0
     remix: float = 0.7
     shuffle: float = 0.3
     recomposed: float = 0.0
-    # For real documents, whose problems are composed.
+
+
+@dataclass(frozen=True)
+class GeneralSettings(AllPairsSettings):
+    """For real documents, whose problems are composed from texts of known authors."""
+
+    window: int = 14
+    style_epochs: int = 12
     problems_per_epoch: int = 10_000
-    pan_share: float = 0.5
+    pan_share: float = 0.3
     one_subject: float = 0.12
     made_up_habits: float = 0.25
     strangers: float = 0.25
@@ -117,7 +130,8 @@ class NathSettings(PaperSettings):
 
 
 KINDS: dict[str, type[Settings]] = {
-    "all-pairs": AllPairsSettings,
+    "general": GeneralSettings,
+    "all-pairs": BenchmarkSettings,
     "deibel": DeibelSettings,
     "nath": NathSettings,
 }

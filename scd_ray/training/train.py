@@ -10,10 +10,16 @@ from scd_ray.pan.editions import level_of
 from scd_ray.pan.problems import Problem, held_out_paragraphs, training_problems
 from scd_ray.progress import Progress
 from scd_ray.storage import Folder, folder_at
-from scd_ray.training.allpairs.sources import read_sources, sources_in
 from scd_ray.training.experiment import Experiment, require_problems
+from scd_ray.training.general.sources import read_sources, sources_in
 from scd_ray.training.recipe import Recipe
-from scd_ray.training.settings import AllPairsSettings, DeibelSettings, NathSettings, Settings
+from scd_ray.training.settings import (
+    BenchmarkSettings,
+    DeibelSettings,
+    GeneralSettings,
+    NathSettings,
+    Settings,
+)
 
 
 def levels_in(inputs: list[Folder]) -> dict[str, list[Folder]]:
@@ -30,9 +36,7 @@ def prepare(
 ) -> dict[str, Experiment]:
     """Read the data and compute its features. TensorFlow is imported once the data is found."""
     settings = recipe.settings
-    main = settings if isinstance(settings, AllPairsSettings) else None
-    composes = main and main.real_documents
-    if pretrain and (composes or not main or not main.pretraining_epochs):
+    if pretrain and not (isinstance(settings, BenchmarkSettings) and settings.pretraining_epochs):
         raise UsageError(
             f"{recipe.name} does not pretrain; --pretrain is for pan21 to pan25, with "
             "pretraining_epochs above 0"
@@ -41,19 +45,19 @@ def prepare(
     problems, left_out = {}, {}
     for level, folders in levels.items():
         problems[level], left_out[level] = _read(folders, progress)
-        if not composes:
+        if not isinstance(settings, GeneralSettings):
             require_problems(len(problems[level]))
     others = _read(pretrain, progress)[0]
     if pretrain:
         require_problems(len(others))
 
     progress("Computing features")
-    if main and not composes:
+    if isinstance(settings, BenchmarkSettings):
         from scd_ray.training.allpairs.benchmark import benchmark_experiments
 
         folders = [folder for group in levels.values() for folder in group]
         held_out = (text for folder in folders for text in held_out_paragraphs(folder))
-        experiments = benchmark_experiments(problems, others, held_out, main)
+        experiments = benchmark_experiments(problems, others, held_out, settings)
     else:
         experiments = {
             level: _experiment(settings, levels[level], problems[level]) for level in levels
@@ -105,7 +109,7 @@ def _experiment(settings: Settings, inputs: list[Folder], problems: list[Problem
 
         return NathExperiment(problems, settings)
     sources = [source for folder in inputs for source in read_sources(folder)]
-    from scd_ray.training.allpairs.general import GeneralExperiment
+    from scd_ray.training.general.experiment import GeneralExperiment
 
-    assert isinstance(settings, AllPairsSettings)
+    assert isinstance(settings, GeneralSettings)
     return GeneralExperiment([*sources, *sources_in(problems)], settings)

@@ -14,33 +14,39 @@ import pandas as pd
 from scd_ray.errors import RunError, UsageError
 from scd_ray.storage import Folder
 from scd_ray.training.recipe import Recipe
-from scd_ray.training.settings import AllPairsSettings
 
 Choice = dict[str, Any]
 TABLE = "trials.parquet"
 _SEARCH = "trials/search.json"
-_FORMAT = 2
-# The built-in recipes of format 1 differed in these. Such a search goes on as it began.
-_RETUNED = """tells muon recomposed pretraining_epochs epochs batch_size learning_rate dropout
-    weight_decay remix""".split()
+_FORMAT = 3
+# The general recipe has changed in these since format 2. Its remaining trials take today's values.
+_RETUNED = """epochs development_share blocks muon dropout weight_decay reads_topic two_texts
+    pan_share""".split()
 
 
-def resumed(recipe: Recipe, inputs: list[Folder], output: Folder) -> Recipe | None:
-    """The recipe of the output's search, if it has one. Another's scores would not compare."""
+def is_resumable(recipe: Recipe, inputs: list[Folder], output: Folder) -> bool:
+    """Tell whether the output holds this search. Another's is refused, as its scores would not
+    compare."""
     if not output.entry(_SEARCH):
-        return None
-    stored = json.loads(output.read(_SEARCH))
+        return False
+    stored, wanted = json.loads(output.read(_SEARCH)), _identity(recipe, inputs)
     if stored["format"] > _FORMAT:
         raise UsageError(f"{output.address} was written by a newer scd-ray")
-    if stored["format"] == 1 and stored["kind"] == recipe.kind == "all-pairs":
-        stored["settings"] = asdict(AllPairsSettings(**stored["settings"]))
-        kept = set(_RETUNED) - recipe.chosen
-        recipe = recipe.having({name: stored["settings"][name] for name in kept})
-    if stored | {"format": _FORMAT} != _identity(recipe, inputs):
+    if (stored if stored["format"] == _FORMAT else _from_format_2(stored, wanted)) != wanted:
         raise UsageError(
             f"{output.address} holds a search with other settings or data; choose another folder"
         )
-    return recipe
+    return True
+
+
+def _from_format_2(stored: dict[str, Any], wanted: dict[str, Any]) -> dict[str, Any]:
+    """Format 2 had one kind and one list of settings for benchmarks and for real documents."""
+    kind, settings = stored["kind"], stored["settings"]
+    if settings.get("real_documents"):
+        kind = "general"
+        settings = {name: value for name, value in settings.items() if name not in _RETUNED}
+    kept = {name: settings.get(name, value) for name, value in wanted["settings"].items()}
+    return {"format": _FORMAT, "kind": kind, "settings": kept, "data": stored["data"]}
 
 
 def begin(recipe: Recipe, inputs: list[Folder], output: Folder) -> None:

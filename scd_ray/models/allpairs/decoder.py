@@ -1,4 +1,4 @@
-"""From the network's beliefs about one window to one consistent list of authors."""
+"""From the network's scores for one window to one consistent list of authors."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ _DECISIVE = 1e4  # outweighs all the other pairs of a paragraph
 
 
 @compiled
-def decode(logits: Array, counts: Array, change_bar: float, label_weights: Array) -> Array:
+def decode(logits: Array, counts: Array, change_threshold: float, label_weights: Array) -> Array:
     """(windows, paragraphs) of authors from 0, for windows taken to have several authors.
 
     `logits` is (windows, paragraphs, paragraphs), for the same author, and `counts` is
@@ -19,19 +19,23 @@ def decode(logits: Array, counts: Array, change_bar: float, label_weights: Array
     """
     authors = np.empty(logits.shape[:2], np.int64)
     for window in range(len(logits)):
-        searched = logits[window] if label_weights.any() else _pinned(logits[window], change_bar)
+        searched = (
+            logits[window] if label_weights.any() else _pinned(logits[window], change_threshold)
+        )
         partitions, sizes, scores = _search(searched)
-        beliefs = _beliefs(sizes, scores, counts[window])
-        best = _most_useful(partitions, beliefs, logits[window], change_bar, label_weights)
+        probabilities = _probabilities(sizes, scores, counts[window])
+        best = _most_useful(
+            partitions, probabilities, logits[window], change_threshold, label_weights
+        )
         authors[window] = partitions[best]
     return authors
 
 
 @inner
-def _pinned(logits: Array, change_bar: float) -> Array:
+def _pinned(logits: Array, change_threshold: float) -> Array:
     pinned = logits.copy()
     for paragraph in range(1, len(logits)):
-        margin = logits[paragraph - 1, paragraph] - np.log(1 / change_bar - 1)
+        margin = logits[paragraph - 1, paragraph] - np.log(1 / change_threshold - 1)
         pinned[paragraph - 1, paragraph] = _DECISIVE * (np.sign(margin) + margin)
     return pinned
 
@@ -76,21 +80,25 @@ def _best_of_each_size(scores: Array, sizes: Array, length: int) -> Array:
 
 
 @inner
-def _beliefs(sizes: Array, scores: Array, counts: Array) -> Array:
+def _probabilities(sizes: Array, scores: Array, counts: Array) -> Array:
     """Each partition's probability: the count head shares it out, the pairs divide each share."""
-    beliefs = np.zeros(len(sizes))
+    probabilities = np.zeros(len(sizes))
     for size in range(2, len(counts) + 1):
         members = np.flatnonzero(np.minimum(sizes, len(counts)) == size)
         if len(members):
             weights = np.exp(scores[members] - scores[members[0]])
-            beliefs[members] = (counts[size - 1] + 1e-12) * weights / weights.sum()
-    beliefs /= beliefs.sum()
-    return beliefs
+            probabilities[members] = (counts[size - 1] + 1e-12) * weights / weights.sum()
+    probabilities /= probabilities.sum()
+    return probabilities
 
 
 @inner
 def _most_useful(
-    partitions: Array, beliefs: Array, logits: Array, change_bar: float, label_weights: Array
+    partitions: Array,
+    probabilities: Array,
+    logits: Array,
+    change_threshold: float,
+    label_weights: Array,
 ) -> int:
     """The partition that expects the most right labels and changes."""
     length = len(logits)
@@ -98,16 +106,18 @@ def _most_useful(
     for row, partition in enumerate(partitions):
         for paragraph, label in enumerate(partition):
             weight = label_weights[min(label, len(label_weights) - 1)]
-            marginals[paragraph, label] += beliefs[row] * weight
+            marginals[paragraph, label] += probabilities[row] * weight
     rewards = np.zeros(length)
     for paragraph in range(1, length):
-        rewards[paragraph] = 3 * (1 / (1 + np.exp(logits[paragraph - 1, paragraph])) - change_bar)
+        rewards[paragraph] = 3 * (
+            1 / (1 + np.exp(logits[paragraph - 1, paragraph])) - change_threshold
+        )
     best, best_gain = 0, -np.inf
     for row, partition in enumerate(partitions):
         gain = 0.0
         for paragraph in range(1, length):
             gain += marginals[paragraph, partition[paragraph]]
             gain += rewards[paragraph] * (partition[paragraph] != partition[paragraph - 1])
-        if beliefs[row] > 0 and gain > best_gain:
+        if probabilities[row] > 0 and gain > best_gain:
             best, best_gain = row, gain
     return best

@@ -9,17 +9,15 @@ from functools import cache
 import numpy as np
 
 from scd_ray.arrays import Array
-from scd_ray.features.vocabulary import Described, Vocabulary
-
-PLACES = 12
+from scd_ray.features.extractor import ParagraphFeatures
 
 
-def network_inputs(vocabulary: Vocabulary, pool: Described, windows: Array) -> dict[str, Array]:
+def network_inputs(features: ParagraphFeatures, windows: Array) -> dict[str, Array]:
     """The inputs for (windows, paragraphs) of row numbers."""
     return {
-        "profiles": pool.profiles[windows.T],  # (paragraphs, windows, features)
-        "topics": pool.topics[windows.T],  # (paragraphs, windows, dimensions)
-        "similarities": vocabulary.compare(pool, windows),  # (pairs, windows, similarities)
+        "profiles": features.profiles[windows.T],  # (paragraphs, windows, features)
+        "topics": features.topics[windows.T],  # (paragraphs, windows, dimensions)
+        "similarities": features.similarities(windows),  # (pairs, windows, similarities)
         **layout(windows.shape[1]),
     }
 
@@ -50,5 +48,5 @@ def layout(size: int) -> dict[str, Array]:
         "second": second.astype(np.int32),  # (pairs,)
         "cells": cells[1:-1, 1:-1].astype(np.int32),  # (paragraphs, paragraphs)
         "around": np.array(around, np.int32),  # (4, pairs)
-        "places": np.array(places, np.float32).T.copy(),  # (pairs, PLACES)
+        "places": np.array(places, np.float32).T.copy(),  # (pairs, places)
     }

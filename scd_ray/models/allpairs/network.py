@@ -3,11 +3,11 @@
 from typing import Any
 
 import keras
+import numpy as np
 import tensorflow as tf
 from keras.layers import Dense, Dropout
 
-from scd_ray.features.vocabulary import Vocabulary
-from scd_ray.models.allpairs.inputs import PLACES
+from scd_ray.arrays import Array
 
 Tensor = Any
 COUNTS = 6  # the last stands for that many authors or more
@@ -97,25 +97,23 @@ class Network(keras.Model):
         return self.same_author(state)[..., 0], self.count(pooled)
 
 
-def signature(vocabulary: Vocabulary) -> dict[str, Any]:
-    shapes = {
-        "profiles": ((None, None, len(vocabulary.mean)), tf.float32),
-        "topics": ((None, None, vocabulary.vectors.shape[1]), tf.float32),
-        "similarities": ((None, None, vocabulary.similarities), tf.float32),
-        "first": ((None,), tf.int32),
-        "second": ((None,), tf.int32),
-        "cells": ((None, None), tf.int32),
-        "around": ((4, None), tf.int32),
-        "places": ((None, PLACES), tf.float32),
+def signature(inputs: dict[str, Array]) -> dict[str, Any]:
+    """Describe a network's inputs for any number and size of windows, given one example."""
+    # Only the last axis of a float array has a fixed length: it holds the features.
+    return {
+        name: tf.TensorSpec(
+            [None] * (array.ndim - 1) + [array.shape[-1] if array.dtype == np.float32 else None],
+            array.dtype,
+            name,
+        )
+        for name, array in inputs.items()
     }
-    return {name: tf.TensorSpec(shape, kind, name) for name, (shape, kind) in shapes.items()}
 
 
-def export(network: Network, vocabulary: Vocabulary) -> bytes:
+def export(network: keras.Model, specs: dict[str, Any]) -> bytes:
     """The network as an ONNX graph, which scores without the cost of importing TensorFlow."""
     import tf2onnx
 
-    specs = signature(vocabulary)
     forward = tf.function(lambda *inputs: network(dict(zip(specs, inputs, strict=True))))
     graph, _ = tf2onnx.convert.from_function(forward, list(specs.values()), opset=18)
     return bytes(graph.SerializeToString())

@@ -19,9 +19,9 @@ class OperatingPoint:
     # another chance of a false alarm.
     length_penalty: float = 0.0
     multi_author_share: float | None = None  # what the probabilities assume
-    verdict_curve: tuple[float, float] = (1.0, 0.0)  # slope and intercept, in logits
-    change_curve: tuple[float, float] = (1.0, 0.0)  # the same, given several authors
-    change_bar: float = 0.5  # the decoder favours changes more likely than this
+    verdict_scaling: tuple[float, float] = (1.0, 0.0)  # slope and intercept, in logits
+    change_scaling: tuple[float, float] = (1.0, 0.0)  # the same, given several authors
+    change_threshold: float = 0.5  # the decoder favours changes more likely than this
     label_weights: tuple[float, ...] = (1.0,)  # its reward for the first author, the second...
 
     def at(self, false_alarm_rate: float) -> "OperatingPoint":
@@ -38,12 +38,15 @@ class OperatingPoint:
         threshold = np.interp(np.log(false_alarm_rate), np.log(FALSE_ALARM_RATES), self.thresholds)
         return replace(self, threshold=float(threshold), false_alarm_rate=false_alarm_rate)
 
+    def probability(self, scores: Array) -> Array:
+        return sigmoid(self.verdict_scaling[0] * scores + self.verdict_scaling[1])
+
     def probabilities(self, scores: Array, logits: Array) -> tuple[Array, Array]:
         """Of several authors in each window, and of a change at each of its boundaries."""
-        several = sigmoid(self.verdict_curve[0] * scores + self.verdict_curve[1])
+        several = self.probability(scores)
         differ = -np.diagonal(logits, 1, 1, 2)
         return several, several[:, None] * sigmoid(
-            self.change_curve[0] * differ + self.change_curve[1]
+            self.change_scaling[0] * differ + self.change_scaling[1]
         )
 
 

@@ -8,13 +8,12 @@ import numpy as np
 
 from scd_ray.arrays import Array
 
-_OVERLAP = 4  # so that any run of three lies whole in some window
 _SAMPLE = 3  # paragraphs that stand for a group when two groups are compared
 _REMEMBERED = 100  # the latest groups, and as many of the largest, can be returned to
 _MAIN_SHARE = 0.02  # of the text so far; with less, the largest group is no likelier than any
 
 
-class Window(NamedTuple):
+class WindowDecision(NamedTuple):
     """The decision on one window."""
 
     probability: float
@@ -22,32 +21,23 @@ class Window(NamedTuple):
     authors: list[int]  # from 1
 
 
-def window_starts(length: int, size: int) -> tuple[list[int], float]:
-    """Where the windows begin, and how many separate chances of a false alarm they amount to."""
-    if length <= size:
-        return [0], 1.0
-    chances = 1 + (length - size) / (size - _OVERLAP)
-    starts = np.linspace(0, length - size, int(np.ceil(chances)))
-    return starts.round().astype(int).tolist(), chances
-
-
 def stitch(
     starts: list[int],
-    windows: Sequence[Window],
+    windows: Sequence[WindowDecision],
     profiles: Array,
     same_author: Callable[[list[tuple[list[int], list[int]]]], Array],
-) -> Window:
+) -> WindowDecision:
     """`same_author` gives a logit for each pair of lists of paragraph numbers."""
     owners = _owners(starts, windows, len(profiles))
     groups, may_continue = _groups(starts, windows, owners)
-    return Window(
+    return WindowDecision(
         max(window.probability for window in windows),
         [windows[w].change_probabilities[gap - starts[w]] for gap, w in enumerate(owners)],
         _link(groups, may_continue, profiles, same_author),
     )
 
 
-def _owners(starts: list[int], windows: Sequence[Window], length: int) -> list[int]:
+def _owners(starts: list[int], windows: Sequence[WindowDecision], length: int) -> list[int]:
     """The window that speaks for each boundary: one that found a change, then the most central."""
     owners, claims = np.zeros(length - 1, int), np.full(length - 1, -1)
     steps = np.arange(len(windows[0].authors) - 1)
@@ -63,7 +53,7 @@ def _owners(starts: list[int], windows: Sequence[Window], length: int) -> list[i
 
 
 def _groups(
-    starts: list[int], windows: Sequence[Window], owners: list[int]
+    starts: list[int], windows: Sequence[WindowDecision], owners: list[int]
 ) -> tuple[list[list[int]], list[bool]]:
     """The paragraphs that the windows put together, and whether each may continue the last."""
     groups, may_continue, group_of = [[0]], [False], [0]

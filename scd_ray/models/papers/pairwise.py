@@ -6,7 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from scd_ray.arrays import Array
-from scd_ray.models.model import Finding, Model
+from scd_ray.models.finding import Finding
+from scd_ray.models.model import Model
 from scd_ray.models.papers.attribution import attribute
 
 

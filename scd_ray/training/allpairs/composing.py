@@ -9,14 +9,12 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
 from scd_ray.arrays import Array
-from scd_ray.features.grams import WORD, views_of
-from scd_ray.features.vocabulary import Described
+from scd_ray.features.extractor import ParagraphFeatures
+from scd_ray.features.ngrams import WORD, views_of
 from scd_ray.pan.problems import Problem
 from scd_ray.training.allpairs.examples import Example
-from scd_ray.training.allpairs.sources import Source
 
 _MULTI_AUTHOR_SHARE = 0.6
-_LONGEST_PASSAGE = 40  # a book is cut up, so that its parts can be near other books' parts
 _NEIGHBOURS = 6
 _SEARCHED_TOGETHER = 3000
 
@@ -26,16 +24,6 @@ class Passage(NamedTuple):
     genre: str
     author: str
     text: int  # which source it is from
-
-
-def passages_of(sources: Sequence[Source]) -> list[Passage]:
-    """Over a pool that holds the sources' paragraphs in order."""
-    passages, start = [], 0
-    for number, (genre, author, paragraphs) in enumerate(sources):
-        rows = np.arange(start, start := start + len(paragraphs))
-        parts = np.array_split(rows, -(-len(rows) // _LONGEST_PASSAGE))
-        passages += [Passage(part, genre, author, number) for part in parts]
-    return passages
 
 
 def named_passages(problems: Iterable[tuple[Problem, Example]]) -> list[Passage]:
@@ -48,6 +36,21 @@ def named_passages(problems: Iterable[tuple[Problem, Example]]) -> list[Passage]
     ]
 
 
+def chances_of(passages: Sequence[Passage]) -> Array:
+    """Give the probability with which each passage should be drawn.
+
+    Prolific authors and large genres are damped, or a network would learn them by heart.
+    """
+    written = Counter((passage.genre, passage.author) for passage in passages)
+    authors = Counter(genre for genre, _ in written)
+    shares = [min(len(p.rows), 8) ** 2 / written[p.genre, p.author] ** 0.5 for p in passages]
+    totals: dict[str, float] = defaultdict(float)
+    for passage, share in zip(passages, shares, strict=True):
+        totals[passage.genre] += share
+    chances = np.array(shares) * [authors[p.genre] ** 0.3 / totals[p.genre] for p in passages]
+    return np.asarray(chances / (chances.sum() or 1))
+
+
 class _Base(NamedTuple):
     passage: Passage
     others: list[Passage]  # the nearest by other authors
@@ -55,30 +58,23 @@ class _Base(NamedTuple):
 
 
 class Composer:
-    """Every genre is drawn equally often, and a problem's length is drawn before its authors."""
+    """Draws problems. A problem's length is drawn before its authors, so it gives nothing away."""
 
-    def __init__(self, passages: list[Passage], pool: Described) -> None:
+    def __init__(self, passages: list[Passage], features: ParagraphFeatures) -> None:
         by_genre = defaultdict(list)
         for passage in passages:
             by_genre[passage.genre].append(passage)
         self._bases: list[_Base] = []
-        weights: list[float] = []
         for members in by_genre.values():
             by_author = defaultdict(list)
             for passage in members:
                 by_author[passage.author].append(passage)
-            bases = [
+            self._bases += [
                 _Base(passage, others, _other_texts(passage, by_author[passage.author]))
-                for passage, others in zip(members, _nearest(members, pool), strict=True)
+                for passage, others in zip(members, _nearest(members, features), strict=True)
                 if others and len(passage.rows) > 1
             ]
-            # Prolific authors are damped, or the network would learn them by heart.
-            written = Counter(passage.author for passage, _, _ in bases)
-            shares = [min(len(p.rows), 8) ** 2 / written[p.author] ** 0.5 for p, _, _ in bases]
-            total = sum(shares)
-            self._bases += bases
-            weights += [share / total for share in shares]
-        self._weights = np.array(weights) / (sum(weights) or 1)
+        self._weights = chances_of([base.passage for base in self._bases])
 
     def __len__(self) -> int:
         return len(self._bases)
@@ -144,14 +140,14 @@ def _other_texts(passage: Passage, same_author: list[Passage]) -> list[Passage]:
     return [other for other in spread if other.text != passage.text]
 
 
-def _nearest(passages: list[Passage], pool: Described) -> list[list[Passage]]:
+def _nearest(passages: list[Passage], features: ParagraphFeatures) -> list[list[Passage]]:
     """For each passage, the nearest by topic of a few different other authors."""
     neighbours = []
     for start in range(0, len(passages), _SEARCHED_TOGETHER):
         batch = passages[max(0, min(start, len(passages) - _SEARCHED_TOGETHER)) :][
             :_SEARCHED_TOGETHER
         ]
-        words = TfidfTransformer(sublinear_tf=True).fit_transform(_word_counts(batch, pool))
+        words = TfidfTransformer(sublinear_tf=True).fit_transform(_word_counts(batch, features))
         likeness = (words @ words.T).toarray()
         authors = np.unique([passage.author for passage in batch], return_inverse=True)[1]
         likeness[authors[:, None] == authors] = -1
@@ -166,8 +162,11 @@ def _nearest(passages: list[Passage], pool: Described) -> list[list[Passage]]:
     return neighbours
 
 
-def _word_counts(passages: list[Passage], pool: Described) -> sparse.csr_array:
-    grams = [pool.grams[pool.starts[p.rows[0]] : pool.starts[p.rows[-1] + 1]] for p in passages]
+def _word_counts(passages: list[Passage], features: ParagraphFeatures) -> sparse.csr_array:
+    grams = [
+        features.grams[features.starts[p.rows[0]] : features.starts[p.rows[-1] + 1]]
+        for p in passages
+    ]
     words = [part[views_of(part) == WORD] for part in grams]
     distinct, columns = np.unique(np.concatenate(words), return_inverse=True)
     rows = np.repeat(np.arange(len(passages)), [len(part) for part in words])

@@ -1,24 +1,24 @@
-"""Fit the all-pairs network."""
+"""Fit a network that scores the pairs of a window and counts its authors."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import fields
+from functools import partial
 from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from scd_ray.arrays import Array, by_size, pack, pack_weights
-from scd_ray.features.grams import cut
-from scd_ray.features.vocabulary import Described, Vocabulary
+from scd_ray.arrays import Array, by_size, pack_weights
+from scd_ray.features.extractor import FeatureExtractor
 from scd_ray.models.allpairs.inputs import layout, network_inputs
 from scd_ray.models.allpairs.network import COUNTS, Network, Tensor, export, signature
-from scd_ray.models.allpairs.windows import Forward
+from scd_ray.models.allpairs.windows import Forward, Inputs
 from scd_ray.training.allpairs.examples import Example
 from scd_ray.training.settings import AllPairsSettings
 
-# An epoch's examples and their pool, given how far training has come, from 0 to 1.
-Draw = Callable[[float, np.random.Generator], tuple[Described, list[Example]]]
+# Gives an epoch's examples and their inputs, given how far training has come, from 0 to 1.
+Draw = Callable[[float, np.random.Generator], tuple[Inputs, list[Example]]]
 _TARGETS = {
     "same": tf.TensorSpec((None, None)),  # (pairs, windows)
     "weights": tf.TensorSpec((None, None)),  # (pairs, windows)
@@ -27,29 +27,26 @@ _TARGETS = {
 
 
 class Fitter:
+    """Trains one network, from new weights or from given ones."""
+
     def __init__(
         self,
         settings: AllPairsSettings,
-        vocabulary: Vocabulary,
+        build: Callable[[], keras.Model],
+        inputs: Inputs,
         weights: Sequence[Array] | None = None,
     ) -> None:
+        """`inputs` serves only to show their shapes."""
         keras.utils.set_random_seed(settings.seed)
-        self._settings, self._vocabulary = settings, vocabulary
-        self._random = np.random.default_rng(settings.seed)
-        self.network = Network(
-            settings.width,
-            settings.blocks,
-            settings.projection,
-            settings.dropout,
-            settings.reads_topic,
-        )
-        blank = vocabulary.describe(cut([""]))
-        self.network(network_inputs(vocabulary, blank, np.zeros((2, 3), np.int64)))
+        self._settings, self._random = settings, np.random.default_rng(settings.seed)
+        self.network = build()
+        sample = inputs(np.zeros((2, 3), np.int64))
+        self.network(sample)
         if weights is not None:
             self.network.set_weights(weights)
         self._optimizer = _optimizer(settings, self.network)
         self._optimizer.build(self.network.trainable_variables)
-        specs = signature(vocabulary)
+        self._specs = specs = signature(sample)
         self._step = tf.function(self._learn, input_signature=[specs, _TARGETS], autograph=False)
         self.forward: Forward = tf.function(self.network, input_signature=[specs], autograph=False)
 
@@ -57,7 +54,7 @@ class Fitter:
         """Train, yielding each epoch's loss."""
         epochs = self._settings.epochs
         for epoch in range(epochs):
-            pool, examples = draw(epoch / epochs, self._random)
+            inputs, examples = draw(epoch / epochs, self._random)
             batches = self._batches(examples)
             losses = []
             for number, batch in enumerate(batches):
@@ -65,32 +62,27 @@ class Fitter:
                 rate = self._settings.learning_rate * min(progress / 0.05, (1 - progress) / 0.95)
                 self._optimizer.learning_rate.assign(rate)
                 rows = np.array([example.rows for example in batch])
-                inputs = network_inputs(self._vocabulary, pool, rows)
-                losses.append(float(self._step(inputs, self._targets(batch))))
+                losses.append(float(self._step(inputs(rows), self._targets(batch))))
             yield float(np.mean(losses))
 
-    def fit(self, draw: Draw, report: Callable[[int, int], None]) -> None:
+    def fit(self, draw: Draw, report: Callable[[int, int], None] = lambda *_: None) -> None:
         """Train, reporting how many epochs are done, and of how many."""
         report(0, self._settings.epochs)
         for done, _ in enumerate(self.epochs(draw), start=1):
             report(done, self._settings.epochs)
 
-    def files(self) -> dict[str, bytes]:
-        vocabulary = {
-            field.name: getattr(self._vocabulary, field.name) for field in fields(Vocabulary)
-        }
-        return {
-            "vocabulary.npz": pack(vocabulary | {"tells": self._vocabulary.tells[:, :1]}),
-            "network.onnx": export(self.network, self._vocabulary),
-            "weights.npz": pack_weights(self.network.get_weights()),  # for `adapt` to start from
-        }
+    def graph(self) -> bytes:
+        return export(self.network, self._specs)
+
+    def packed_weights(self) -> bytes:
+        return pack_weights(self.network.get_weights())
 
     def _batches(self, examples: list[Example]) -> list[list[Example]]:
         examples = [examples[number] for number in self._random.permutation(len(examples))]
         batches = [
             [examples[number] for number in part]
             for numbers in by_size([example.rows for example in examples]).values()
-            for part in np.array_split(numbers, -(-len(numbers) // self._settings.batch_size))
+            for part in np.array_split(numbers, math.ceil(len(numbers) / self._settings.batch_size))
         ]
         return [batches[number] for number in self._random.permutation(len(batches))]
 
@@ -122,7 +114,16 @@ class Fitter:
         return loss
 
 
-def _optimizer(settings: AllPairsSettings, network: Network) -> Any:
+def all_pairs_fitter(
+    settings: AllPairsSettings, extractor: FeatureExtractor, weights: Sequence[Array] | None = None
+) -> Fitter:
+    """Make a fitter of the all-pairs network, for the features that this extractor gives."""
+    sizes = settings.width, settings.blocks, settings.projection
+    build = partial(Network, *sizes, settings.dropout, settings.reads_topic)
+    return Fitter(settings, build, partial(network_inputs, extractor.extract([""])), weights)
+
+
+def _optimizer(settings: AllPairsSettings, network: keras.Model) -> Any:
     decay = settings.weight_decay
     if not settings.muon:
         return keras.optimizers.AdamW(0.0, weight_decay=decay)

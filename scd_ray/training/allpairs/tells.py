@@ -12,8 +12,8 @@ import numpy as np
 
 from scd_ray.arrays import Array
 from scd_ray.compiled import compiled
-from scd_ray.features.pairs import holders_of, list_bits
-from scd_ray.features.vocabulary import Described, Vocabulary
+from scd_ray.features.extractor import ParagraphFeatures
+from scd_ray.features.pairs import gram_occurrences, list_bits
 from scd_ray.pan.problems import Problem
 from scd_ray.training.allpairs.composing import Passage, named_passages
 from scd_ray.training.allpairs.examples import Example
@@ -26,18 +26,17 @@ _TOGETHER = 3  # authors in a made-up window, and texts by each
 
 
 def with_tells(
-    vocabulary: Vocabulary,
-    pool: Described,
+    features: ParagraphFeatures,
     problems: Sequence[tuple[Problem, Example]],
     counted: Sequence[Example],
-) -> tuple[Vocabulary, Described]:
+) -> ParagraphFeatures:
     """`counted` holds the part of each problem's example that may be learnt from.
 
     A network would trust the tells too much if they knew the answers that it trains on. So an
     example is compared by a table counted without its fold, and all else by the first, full table.
     """
     folds = 1 + families([problem for problem, _ in problems]) % _FOLDS
-    tables = pool.tables.copy()
+    tables = features.tables.copy()
     for (_, example), fold in zip(problems, folds, strict=True):
         tables[example.rows] = fold
     learnt = []
@@ -45,10 +44,13 @@ def with_tells(
         kept = [(problems[n][0], counted[n]) for n, fold in enumerate(folds) if fold != table]
         within = [example.select(slice(_LONGEST)) for _, example in kept]
         across = _reunited(named_passages(kept))
-        learnt.append([_tells(vocabulary.rarity, pool, windows) for windows in (within, across)])
+        learnt.append(
+            [_tells(features.vocabulary.idf, features, windows) for windows in (within, across)]
+        )
     tells: Array = np.array(learnt).swapaxes(0, 1)
     # A kind is left out if the corpus says nothing of it.
-    return replace(vocabulary, tells=tells[tells.any(axis=(1, 2))]), pool._replace(tables=tables)
+    vocabulary = replace(features.vocabulary, tells=tells[tells.any(axis=(1, 2))])
+    return replace(features, vocabulary=vocabulary, tables=tables)
 
 
 def _reunited(passages: list[Passage]) -> list[Example]:
@@ -71,14 +73,14 @@ def _reunited(passages: list[Passage]) -> list[Example]:
     return windows
 
 
-def _tells(rarity: Array, pool: Described, windows: list[Example]) -> Array:
+def _tells(idf: Array, features: ParagraphFeatures, windows: list[Example]) -> Array:
     """Roughly the rise in the log odds of one author that sharing a gram brings, in hundredths."""
-    counts = np.zeros((len(rarity), 2), np.float32)
+    counts = np.zeros((len(idf), 2), np.float32)
     for window in windows:
         if window.knows_authors and len(window.rows) and window.is_multi_author:
-            _count(pool.grams, pool.starts, window.rows, window.authors, counts)
+            _count(features.grams, features.starts, window.rows, window.authors, counts)
     excess, evidence = counts.T
-    bands = rarity // 4
+    bands = idf // 4
     usual = np.bincount(bands, excess) / (np.bincount(bands, evidence) + _PRIOR)
     tells = (excess + _PRIOR * usual[bands]) / (evidence + _PRIOR)
     return np.asarray(np.clip(100 * tells, 0, 255).round().astype(np.uint8))
@@ -91,9 +93,9 @@ def _count(grams: Array, starts: Array, rows: Array, authors: Array, counts: Arr
     size = len(rows)
     chance = ((authors[:, None] == authors).sum() - size) / (size * (size - 1))
     members = np.empty(size, np.uint32)
-    distinct, holders = holders_of(grams, starts, rows)
+    distinct, occurrences = gram_occurrences(grams, starts, rows)
     for entry in range(len(distinct)):
-        bucket, held = distinct[entry] & (len(counts) - 1), list_bits(holders[entry], members)
+        bucket, held = distinct[entry] & (len(counts) - 1), list_bits(occurrences[entry], members)
         if held < 2:
             continue
         same, pairs = 0, held * (held - 1) / 2

@@ -11,12 +11,12 @@ import tensorflow as tf
 
 from scd_ray.arrays import Array, by_size, pack, pack_weights
 from scd_ray.features.complexity import words_in
-from scd_ray.features.corpus_vectors import train_fasttext
 from scd_ray.features.pretrained import open_vectors
 from scd_ray.features.word_vectors import WordVectors
 from scd_ray.models.manifest import Manifest
 from scd_ray.models.papers.deibel import DeibelModel, averaged, describe, vectors_mark
 from scd_ray.pan.problems import Problem
+from scd_ray.training.corpus_vectors import train_fasttext
 from scd_ray.training.experiment import Experiment, Training, mean_score, scores_of, split
 from scd_ray.training.papers.fitting import Batch, fit, macro_f1, shuffled_batches
 from scd_ray.training.recipe import Recipe

@@ -10,12 +10,12 @@ import numpy as np
 import tensorflow as tf
 
 from scd_ray.arrays import Array, pack_weights
-from scd_ray.features.corpus_vectors import train_fasttext
 from scd_ray.features.pretrained import open_vectors
 from scd_ray.features.word_vectors import WordVectors
 from scd_ray.models.manifest import Manifest
 from scd_ray.models.papers.nath import NathModel, sequences, trimmed, words_of
 from scd_ray.pan.problems import Problem
+from scd_ray.training.corpus_vectors import train_fasttext
 from scd_ray.training.experiment import Experiment, Training, mean_score, scores_of, split
 from scd_ray.training.papers.fitting import Batch, fit, likelihood, shuffled_batches
 from scd_ray.training.recipe import Recipe

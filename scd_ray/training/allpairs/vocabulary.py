@@ -6,13 +6,13 @@ import numpy as np
 
 from scd_ray.arrays import Array
 from scd_ray.compiled import compiled
-from scd_ray.features import grams as view
-from scd_ray.features.corpus_vectors import train_fasttext
-from scd_ray.features.grams import Grams, views_of
-from scd_ray.features.vocabulary import EXTRA, Vocabulary
+from scd_ray.features import ngrams as view
+from scd_ray.features.ngrams import Grams, views_of
+from scd_ray.features.vocabulary import PROFILE_MEASURES, Vocabulary
+from scd_ray.training.corpus_vectors import train_fasttext
 
 _BUCKETS = 1 << 21
-_FEWEST_HOLDERS = 4
+_LOWEST_FREQUENCY = 4
 _COLUMNS = {
     view.WORD: 250,
     view.FRAME_PAIR: 150,
@@ -25,30 +25,31 @@ _MOST_TRAINING_WORDS = 4_000_000
 _WORDS, _DIMENSIONS = 30_000, 64
 
 
-def learn_vocabulary(grams: Grams) -> Vocabulary:
-    columns = _common_grams(grams)
+def learn_vocabulary(grams: Grams, with_rates: bool = True) -> Vocabulary:
+    """Without rates, a profile holds only the measures."""
+    columns = _common_grams(grams) if with_rates else np.zeros(0, np.uint32)
     words, vectors = _word_vectors(grams)
-    unset = np.zeros(0)
-    measures = len(columns) + np.arange(EXTRA)
-    blank = Vocabulary(unset, columns, words, vectors, unset, unset, compared=measures)
-    # A training document's own grams are counted, and a new one's are not: a floor hides that.
-    return refit(blank, grams, _FEWEST_HOLDERS)
-
-
-def refit(vocabulary: Vocabulary, grams: Grams, fewest_holders: int = 0) -> Vocabulary:
-    """The same vocabulary with the rarities and scales of another corpus."""
-    holders = np.maximum(_paragraphs_holding(grams.values, grams.starts), fewest_holders)
-    # Scaled by the corpus's size, so that a network carries over from one corpus to another.
-    rarity = 1 - np.log1p(holders) / np.log1p(len(grams.measures))
-    features = Vocabulary.features(vocabulary.columns)
-    raw = replace(
-        vocabulary,
-        rarity=np.round(16 + 176 * rarity).astype(np.uint8),
+    features = len(columns) + PROFILE_MEASURES
+    raw = Vocabulary(
+        # A training document's own grams are counted, and a new one's are not: a floor hides that.
+        idf_of(grams, _LOWEST_FREQUENCY),
+        columns,
+        words,
+        vectors,
         mean=np.zeros(features, np.float32),
         scale=np.ones(features, np.float32),
+        compared=len(columns) + np.arange(PROFILE_MEASURES),
     )
-    profiles = raw.describe(grams).profiles
+    profiles, _ = raw.profiles_and_topics(grams)
     return replace(raw, mean=profiles.mean(axis=0), scale=1 / (profiles.std(axis=0) + 0.01))
+
+
+def idf_of(grams: Grams, lowest_frequency: int = 0) -> Array:
+    """Give each bucket's inverse document frequency in these paragraphs, in one byte."""
+    frequency = np.maximum(_document_frequency(grams.values, grams.starts), lowest_frequency)
+    # Scaled by the corpus's size, so that a network carries over from one corpus to another.
+    idf = 1 - np.log1p(frequency) / np.log1p(len(grams.measures))
+    return np.asarray(np.round(16 + 176 * idf).astype(np.uint8))
 
 
 def _common_grams(grams: Grams) -> Array:
@@ -69,11 +70,11 @@ def _word_vectors(grams: Grams) -> tuple[Array, Array]:
 
 
 @compiled
-def _paragraphs_holding(grams: Array, starts: Array) -> Array:
-    holders, last = np.zeros(_BUCKETS, np.int32), np.full(_BUCKETS, -1, np.int32)
+def _document_frequency(grams: Array, starts: Array) -> Array:
+    frequency, last = np.zeros(_BUCKETS, np.int32), np.full(_BUCKETS, -1, np.int32)
     for row in range(len(starts) - 1):
         for gram in grams[starts[row] : starts[row + 1]]:
             bucket = gram & (_BUCKETS - 1)
-            holders[bucket] += last[bucket] != row
+            frequency[bucket] += last[bucket] != row
             last[bucket] = row
-    return holders
+    return frequency

@@ -51,15 +51,10 @@ class Grams(NamedTuple):
     starts: Array  # (paragraphs + 1,): where each paragraph's grams begin
     measures: Array  # (paragraphs, MEASURES); the first is the number of words
 
-    @classmethod
-    def join(cls, parts: Sequence["Grams"]) -> "Grams":
-        values, starts, measures = zip(*parts, strict=True)
-        sizes = np.concatenate([[0], *map(np.diff, starts)])
-        return cls(np.concatenate(values), np.cumsum(sizes), np.concatenate(measures))
 
-
-def cut(paragraphs: Sequence[str]) -> Grams:
-    return _cut_with(paragraphs, *_lexicon())
+def hash_ngrams(paragraphs: Sequence[str]) -> Grams:
+    """Hash the n-grams of each paragraph in every view, and measure its lengths."""
+    return _hash_with(paragraphs, *_lexicon())
 
 
 def views_of(grams: Array) -> Array:
@@ -70,18 +65,18 @@ def views_of(grams: Array) -> Array:
 def _lexicon() -> tuple[Array, Array]:
     words = [word for members in WORD_CLASSES.values() for word in members]
     classes = np.repeat(np.arange(len(WORD_CLASSES)), [len(m) for m in WORD_CLASSES.values()])
-    grams = _cut_with(words, index_of(np.zeros(0, np.uint32)), classes).values
+    grams = _hash_with(words, index_of(np.zeros(0, np.uint32)), classes).values
     return index_of(grams[views_of(grams) == WORD]), classes
 
 
-def _cut_with(paragraphs: Sequence[str], lexicon: Array, classes: Array) -> Grams:
+def _hash_with(paragraphs: Sequence[str], lexicon: Array, classes: Array) -> Grams:
     text = np.frombuffer("".join(paragraphs).encode("utf-32-le", "surrogatepass"), np.uint32)
     bounds = np.cumsum([0, *map(len, paragraphs)])
     # Pages of this buffer that are never written cost no memory.
     values = np.empty(_MOST_GRAMS_A_CHARACTER * len(text) + 8 * len(bounds), np.uint32)
     starts = np.zeros(len(bounds), np.int64)
     measures = np.zeros((len(paragraphs), MEASURES), np.float32)
-    _cut(text, bounds, lexicon, classes, values, starts, measures)
+    _hash_paragraphs(text, bounds, lexicon, classes, values, starts, measures)
     return Grams(values[: starts[-1]], starts, measures)
 
 
@@ -108,7 +103,7 @@ def _kind(character: int) -> int:
 
 
 @compiled
-def _cut(
+def _hash_paragraphs(
     text: Array,
     bounds: Array,
     lexicon: Array,
@@ -119,12 +114,12 @@ def _cut(
 ) -> None:
     for row in range(len(measures)):
         paragraph = text[bounds[row] : bounds[row + 1]]
-        at = _cut_characters(paragraph, out, starts[row])
-        starts[row + 1] = _cut_tokens(paragraph, lexicon, classes, out, at, measures[row])
+        at = _hash_characters(paragraph, out, starts[row])
+        starts[row + 1] = _hash_tokens(paragraph, lexicon, classes, out, at, measures[row])
 
 
 @inner
-def _cut_characters(text: Array, out: Array, at: int) -> int:
+def _hash_characters(text: Array, out: Array, at: int) -> int:
     window = 0  # the last four characters, 16 bits each
     shapes = 0  # the last four shapes, likewise
     for position in range(len(text) + 1):
@@ -171,7 +166,7 @@ def _read_word(text: Array, start: int) -> tuple[int, int, int, int, int]:
 
 
 @inner
-def _cut_tokens(
+def _hash_tokens(
     text: Array, lexicon: Array, classes: Array, out: Array, at: int, measures: Array
 ) -> int:
     seen = np.zeros(1024, np.bool_)

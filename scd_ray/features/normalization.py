@@ -10,9 +10,23 @@ _PLAIN = {
     "\u2010": "-",
 }
 _FANCY = re.compile(f"[{''.join(_PLAIN)}]")
+_DASH = re.compile("[\u2012-\u2015]+|--+")
+_MARKS = str.maketrans("_", " ", "`*")
 
 
-def normalised(text: str) -> str:
+def normalized(text: str) -> str:
     if not text.isascii():
         text = _FANCY.sub(lambda match: _PLAIN[match[0]], unicodedata.normalize("NFKC", text))
     return text.strip() if text.isprintable() and "  " not in text else " ".join(text.split())
+
+
+def without_typography(text: str) -> str:
+    """Also give every dash one form and drop Markdown's marks, which tell only of the source.
+
+    The text must be normalized already.
+    """
+    if "--" in text or not text.isascii():
+        text = _DASH.sub(" - ", text)
+    if "`" in text or "*" in text or "_" in text:
+        text = text.translate(_MARKS)
+    return " ".join(text.split()) if "  " in text else text.strip()

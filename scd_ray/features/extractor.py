@@ -1,0 +1,67 @@
+"""Turn paragraphs into the features that the main models read. A new block is added here."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from scd_ray.arrays import Array
+from scd_ray.features.ngrams import hash_ngrams
+from scd_ray.features.pairs import similarities
+from scd_ray.features.style import Styles, StyleSpace
+from scd_ray.features.vocabulary import Vocabulary
+
+_VOCABULARY, _STYLE = "vocabulary.npz", "style.npz"
+
+
+@dataclass(frozen=True)
+class ParagraphFeatures:
+    """The features of many paragraphs, a row for each. A document is a list of row numbers."""
+
+    vocabulary: Vocabulary
+    grams: Array  # (grams,)
+    starts: Array  # (paragraphs + 1,): where each paragraph's grams begin
+    profiles: Array  # (paragraphs, features): what the all-pairs network reads of a paragraph
+    topics: Array  # (paragraphs, dimensions): mean word vectors
+    tables: Array  # (paragraphs,): which of the vocabulary's tells it is compared by
+    styles: Styles | None  # if the extractor has a style space
+
+    def similarities(self, windows: Array) -> Array:
+        """Give (pairs, windows, similarities) for (windows, paragraphs) of row numbers."""
+        return similarities(
+            self.grams,
+            self.starts,
+            self.topics,
+            self.profiles[windows[..., None], self.vocabulary.compared],
+            self.vocabulary.gram_weights,
+            2 + len(self.vocabulary.tells),
+            windows,
+            self.tables[windows[:, 0]],
+        )
+
+
+@dataclass(frozen=True)
+class FeatureExtractor:
+    vocabulary: Vocabulary
+    style: StyleSpace | None = None
+
+    @classmethod
+    def from_files(cls, files: Mapping[str, bytes]) -> "FeatureExtractor":
+        style = StyleSpace.from_bytes(files[_STYLE]) if _STYLE in files else None
+        return cls(Vocabulary.from_bytes(files[_VOCABULARY]), style)
+
+    def files(self) -> dict[str, bytes]:
+        style = {_STYLE: self.style.to_bytes()} if self.style else {}
+        return {_VOCABULARY: self.vocabulary.to_bytes()} | style
+
+    def extract(self, paragraphs: Sequence[str]) -> ParagraphFeatures:
+        grams = hash_ngrams(paragraphs)
+        profiles, topics = self.vocabulary.profiles_and_topics(grams)
+        styles = None
+        if self.style:
+            styles = self.style.describe(paragraphs, grams, profiles, self.vocabulary.idf)
+            profiles = styles.profiles
+        tables = np.zeros(len(paragraphs), np.int64)
+        return ParagraphFeatures(
+            self.vocabulary, grams.values, grams.starts, profiles, topics, tables, styles
+        )

@@ -1,0 +1,114 @@
+"""Set a document against its supposed writer's earlier work."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from scd_ray.arrays import Array
+from scd_ray.features.extractor import FeatureExtractor
+from scd_ray.features.normalization import without_typography
+from scd_ray.models.analysis import Agreement, Baseline, Verification
+from scd_ray.models.general.verifier import Sample, Verifier, compare_samples, sample_of
+from scd_ray.models.selection import Selection
+
+FEWEST_WORDS = 150
+_SHINGLE = 5  # words
+_SAME_TEXT = 0.5  # the share of shingles in common at which two texts are drafts of one
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A text's prose, prepared once however many documents it is compared with."""
+
+    name: str
+    paragraphs: list[str]
+    shingles: list[set[int]]  # each paragraph's
+
+    @classmethod
+    def of(cls, name: str, selection: Selection) -> "Reference":
+        paragraphs = [without_typography(text) for text in selection.prose]
+        return cls(name, paragraphs, [_shingles(text) for text in paragraphs])
+
+    @property
+    def words(self) -> int:
+        return sum(text.count(" ") + 1 for text in self.paragraphs)
+
+    def without(self, shingles: set[int]) -> "Reference":
+        """Drop the paragraphs that are mostly made of these shingles."""
+        kept = [
+            at
+            for at, own in enumerate(self.shingles)
+            if len(own & shingles) <= _SAME_TEXT * len(own)
+        ]
+        return Reference(
+            self.name, [self.paragraphs[at] for at in kept], [self.shingles[at] for at in kept]
+        )
+
+
+@dataclass(frozen=True)
+class Comparer:
+    """A verifier, with the mean style that it measures from."""
+
+    extractor: FeatureExtractor
+    verifier: Verifier
+    baseline: Baseline
+    mean: Array
+
+    def verify(self, text: Selection, references: Sequence[Reference]) -> Verification:
+        own = Reference.of("", text)
+        usable, remarks = _usable(own, references)
+        lacking = _why_inconclusive(text, own, references, usable)
+        reason = "; ".join(filter(None, [lacking, *remarks])) or None
+        if lacking:
+            return Verification(Agreement.INCONCLUSIVE, reason, None, 0, self.baseline)
+        questioned, *known = samples_of(self.extractor, [own, *usable])
+        comparisons, size = compare_samples(self.extractor, questioned, known, [self.mean])
+        [score], point = self.verifier.score(comparisons, np.array([size])), self.verifier.point
+        verdict = Agreement.DIFFERS if score > point.threshold else Agreement.CONSISTENT
+        probability = round(float(point.probability(score)), 4)
+        return Verification(verdict, reason, probability, len(usable), self.baseline)
+
+
+def samples_of(extractor: FeatureExtractor, texts: Sequence[Reference]) -> list[Sample]:
+    samples = []
+    for text in texts:  # one at a time, since a writer's references may be whole books
+        styles = extractor.extract(text.paragraphs).styles
+        assert styles
+        samples.append(sample_of(text.paragraphs, styles, np.arange(len(text.paragraphs))))
+    return samples
+
+
+def _usable(text: Reference, references: Sequence[Reference]) -> tuple[list[Reference], list[str]]:
+    """Leave out whatever repeats the document or another reference, and say what that was."""
+    in_text = set[int]().union(*text.shingles)
+    seen, usable, remarks = set(in_text), [], []
+    for reference in references:
+        shingles = set[int]().union(*reference.shingles)
+        if not shingles:
+            remarks.append(f"{reference.name} holds no English prose")
+        elif len(shingles & in_text) > _SAME_TEXT * min(len(shingles), len(in_text)):
+            remarks.append(f"{reference.name} holds the same text, and was not counted")
+        elif (fresh := reference.without(seen)).paragraphs:
+            usable.append(fresh)
+            seen |= shingles
+    return usable, remarks
+
+
+def _why_inconclusive(
+    selection: Selection, text: Reference, given: Sequence[Reference], usable: Sequence[Reference]
+) -> str | None:
+    if not given:
+        return "the writer has no references"
+    if not text.paragraphs and selection.reason:
+        return selection.reason
+    if text.words < FEWEST_WORDS:
+        return f"too little text: the document needs at least {FEWEST_WORDS} words of prose"
+    if sum(reference.words for reference in usable) < FEWEST_WORDS:
+        return f"too little text: the references need at least {FEWEST_WORDS} words of other prose"
+    return None
+
+
+def _shingles(text: str) -> set[int]:
+    words = text.lower().split()
+    return set(map(hash, zip(*(words[at:] for at in range(_SHINGLE)), strict=False)))

@@ -1,0 +1,115 @@
+"""Adapt a general model to a user's own genre, from documents without labels.
+
+Any corpus moves the scales, so that the threshold suits it. A large one also trains the cohesion
+network. The style network is left as it is, and so still finds inserted passages.
+"""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+
+from scd_ray.errors import UsageError
+from scd_ray.features.normalization import without_typography
+from scd_ray.models.folder import SavedModel
+from scd_ray.models.general.files import CALIBRATION
+from scd_ray.models.general.model import GeneralModel
+from scd_ray.models.manifest import Manifest
+from scd_ray.progress import Progress, silent
+from scd_ray.training.general.recalibration import recalibrated
+from scd_ray.training.general.sources import Source, paragraphs_of, texts_of
+
+FEWEST_DOCUMENTS = 30
+FEWEST_TO_TRAIN = 500
+MOST_DOCUMENTS = 20_000  # a larger corpus is sampled
+MOST_PARAGRAPHS = 200_000  # longer documents are cut, to this many in all
+
+
+@dataclass(frozen=True)
+class Adaptation:
+    manifest: Manifest
+    files: dict[str, bytes]
+    # The share of the documents that set the scales which each model flags.
+    flagged_before: float
+    flagged_after: float
+
+    def in_words(self) -> str:
+        data, scores = self.manifest.training_data, self.manifest.scores
+        flags = f"The flags on them go from {self.flagged_before:.0%} to {self.flagged_after:.0%}."
+        if not data["retrained"]:
+            return f"Moved the threshold to suit {data['documents']:,} documents. {flags}"
+        return (
+            f"Trained on {data['documents']:,} documents, and set the threshold on "
+            f"{data['held_aside']:,} of them held aside. {flags} On problems spliced from those, "
+            f"the ROC AUC goes from {scores['AUC before']:.3f} to {scores['AUC']:.3f}."
+        )
+
+
+def require_adaptable(base: SavedModel) -> None:
+    if base.manifest.kind != "general":
+        kind = "of an earlier design" if base.manifest.for_real_documents else "a benchmark model"
+        raise UsageError(f"{base.name} is {kind}; adapt starts from general or its like")
+
+
+def require_documents(count: int) -> None:
+    if count < FEWEST_DOCUMENTS:
+        raise UsageError(
+            f"too small a corpus: found {count} usable documents (distinct, in English, with two "
+            f"paragraphs of prose or more), and adapt needs {FEWEST_DOCUMENTS}"
+        )
+
+
+def adapt(
+    base: SavedModel,
+    sources: Sequence[Source],
+    seed: int = 0,
+    progress: Progress = silent,
+    may_train: bool = True,
+) -> Adaptation:
+    """Each source is the prose of one document, and most are taken to have one author."""
+    # A second copy would pass for another author, or leak into the part held aside.
+    distinct = {tuple(source.paragraphs): source for source in reversed(sources)}
+    sources = [
+        source._replace(paragraphs=list(map(without_typography, source.paragraphs)))
+        for source in reversed(distinct.values())
+        if len(source.paragraphs) > 1
+    ]
+    require_documents(len(sources))
+    model = GeneralModel(base.manifest, base.files)
+    paragraphs, texts = paragraphs_of(sources), texts_of(sources)
+    features = model.extractor.extract(paragraphs)
+    assert features.styles
+    vectors, weights = features.styles.author_vectors, features.styles.weights
+    mean = np.mean([np.average(vectors[t.rows], 0, weights[t.rows]) for t in texts], axis=0)
+
+    tuned = None
+    if may_train and len(sources) >= FEWEST_TO_TRAIN:
+        from scd_ray.training.general.fine_tuning import fine_tuned
+
+        tuned = fine_tuned(base, model, paragraphs, features, texts, seed, progress)
+    progress("Calibrating")
+    documents = [text.rows for text in (tuned.held_aside if tuned else texts)]
+    before = model.detectors.measure(features, documents)
+    after = tuned.detectors.measure(tuned.features, documents) if tuned else before
+    calibration = recalibrated(model.calibration, after)
+
+    stored = replace(model.calibrations, changes=calibration, genre_mean=mean.tolist())
+    manifest = Manifest(
+        recipe="adapt",
+        kind=base.manifest.kind,
+        settings=base.manifest.settings | {"seed": seed},
+        training_data={
+            "base": base.fingerprint,
+            "documents": len(sources),
+            "held_aside": len(documents) if tuned else 0,
+            "retrained": bool(tuned),
+        },
+        scores=tuned.scores if tuned else {},
+        operating_point=asdict(model.point),
+    )
+    return Adaptation(
+        manifest,
+        base.files | (tuned.files if tuned else {}) | {CALIBRATION: stored.to_bytes()},
+        float(np.mean(model.calibration.scores(before) > model.point.threshold)),
+        float(np.mean(calibration.scores(after) > model.point.threshold)),
+    )

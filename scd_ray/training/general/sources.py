@@ -1,0 +1,106 @@
+"""Texts by one author each, from which problems can be composed."""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from enum import Enum, auto
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from scd_ray.arrays import Array
+from scd_ray.errors import UsageError
+from scd_ray.pan.problems import Problem, is_held_out
+from scd_ray.storage import Folder
+from scd_ray.training.allpairs.composing import Passage
+
+PAN_GENRE = "pan"
+_CHAT_FOLDER = "chat-models"
+_LONGEST_PASSAGE = 40  # a book is cut up, so that its parts can be near other books' parts
+
+
+class Origin(Enum):
+    PERSON = auto()
+    CHAT_MODEL = auto()
+    UNEDITED_COPY = auto()  # of a person's text, with made-up slips
+
+
+class Source(NamedTuple):
+    genre: str
+    author: str
+    paragraphs: list[str]
+    work: str | None = None  # the book or article that the text is from, if that is known
+    origin: Origin = Origin.PERSON
+
+
+def read_sources(folder: Folder) -> Iterator[Source]:
+    """A JSON Lines file is a genre. Lines whose `split` is not `train` are never used."""
+    for name in sorted(entry.name for entry in folder.entries()):
+        if not name.endswith(".jsonl") or is_held_out(name):
+            continue
+        path = PurePosixPath(folder.address_of(name))
+        for number, line in enumerate(folder.read(name).splitlines(), start=1):
+            try:
+                text = json.loads(line) if line.strip() else {"split": None}
+                if text.get("split", "train") == "train":
+                    yield _source(text, path)
+            except (ValueError, KeyError, TypeError, AttributeError):
+                raise UsageError(
+                    f"{folder.address_of(name)}, line {number}: expected a JSON object with "
+                    '"author" and "paragraphs", a list of strings'
+                ) from None
+
+
+def sources_in(problems: list[Problem]) -> Iterator[Source]:
+    """Each author's part of each problem."""
+    for problem in problems:
+        parts = defaultdict(list)
+        for author, paragraph in zip(problem.authors, problem.paragraphs, strict=True):
+            parts[author].append(paragraph)
+        names = problem.names
+        for author, paragraphs in parts.items() if problem.knows_authors else ():
+            name = names[author] if names else f"{problem.name}/{author}"
+            yield Source(PAN_GENRE, name, paragraphs)
+
+
+def paragraphs_of(sources: Sequence[Source]) -> list[str]:
+    return [text for source in sources for text in source.paragraphs]
+
+
+def texts_of(sources: Sequence[Source]) -> list[Passage]:
+    """Give each source whole, as row numbers in `paragraphs_of(sources)`."""
+    ends = np.cumsum([len(source.paragraphs) for source in sources])
+    return [
+        Passage(np.arange(end - len(source.paragraphs), end), source.genre, source.author, number)
+        for number, (source, end) in enumerate(zip(sources, ends, strict=True))
+    ]
+
+
+def passages_of(texts: Sequence[Passage]) -> list[Passage]:
+    """Cut long texts into passages of like length."""
+    return [
+        text._replace(rows=rows)
+        for text in texts
+        for rows in np.array_split(text.rows, math.ceil(len(text.rows) / _LONGEST_PASSAGE))
+    ]
+
+
+def random_run(rows: Array, length: int, random: np.random.Generator) -> Array:
+    start = random.integers(max(0, len(rows) - length) + 1)
+    return rows[start : start + length]
+
+
+def _source(text: dict[str, Any], path: PurePosixPath) -> Source:
+    paragraphs = text["paragraphs"]
+    if not isinstance(paragraphs, list) or not all(isinstance(p, str) for p in paragraphs):
+        raise TypeError
+    genre = path.parent.name if path.stem == "train" else path.stem
+    return Source(
+        genre + "-fiction" * bool(text.get("fiction")),
+        str(text["author"]),
+        paragraphs,
+        str(text["work"]) if "work" in text else None,
+        Origin.CHAT_MODEL if path.parent.name == _CHAT_FOLDER else Origin.PERSON,
+    )
