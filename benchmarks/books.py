@@ -78,7 +78,7 @@ def composed(model, texts):
 def by_length(model, texts):
     for words in (1000, 3000, 10_000, 45_000):
         # A book a little short of the longest length is taken whole.
-        cut = [passages(t, words)[:8] or [t] * (words_in(t).sum() > 0.9 * words) for t in texts]
+        cut = [passages(t, words)[:8] or [t] * int(words_in(t).sum() > 0.9 * words) for t in texts]
         chosen = [passage for parts in cut for passage in parts]
         print(f"single-author text of {words:,} words flagged {rate(flagged(model, chosen))}")
 

@@ -101,3 +101,21 @@ def started():
     for process in processes:
         process.kill()
         wait_for(lambda process=process: process.poll() is not None)
+
+
+@pytest.fixture(scope="session")
+def convert(tmp_path_factory):
+    if not shutil.which("soffice"):
+        pytest.skip("needs LibreOffice")
+    profile = f"-env:UserInstallation={tmp_path_factory.mktemp('office').as_uri()}"
+
+    def convert(path, target):
+        out = path.parent / "office"
+        subprocess.run(
+            ["soffice", profile, "--headless", "--convert-to", target, "--outdir", out, path],
+            check=True,
+            capture_output=True,
+        )
+        return out / f"{path.stem}.{target.partition(':')[0]}"
+
+    return convert

@@ -1,5 +1,6 @@
 """Made-up corpora, and the command run as users run it."""
 
+import io
 import json
 import random
 import socket
@@ -13,28 +14,14 @@ from scd_ray.storage import folder_at
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
-_COMMON = [
-    "the",
-    "and",
-    "to",
-    "of",
-    "that",
-    "it",
-    "for",
-    "with",
-    "you",
-    "this",
-    "are",
-    "be",
-    "have",
-    "not",
-    "but",
-    "they",
-    "from",
-    "we",
-    "my",
-    "which",
-]
+# The examples' paragraphs, without their titles. The third and fourth of TWO are another's.
+ONE, TWO = (
+    (EXAMPLES / name).read_text().strip().split("\n\n")[1:]
+    for name in ("one-author.txt", "two-authors.txt")
+)
+_COMMON = (
+    "the and to of that it for with you this are be have not but they from we my which".split()
+)
 
 
 def paragraph(author, rng):
@@ -81,6 +68,12 @@ def run(*arguments, status=0, **options):
     assert result.returncode == status, result.stdout + result.stderr
     assert "Traceback" not in result.stderr
     return result
+
+
+def saved(document):
+    file = io.BytesIO()
+    document.save(file)
+    return file.getvalue()
 
 
 def solutions(address):

@@ -13,7 +13,8 @@ from support import EXAMPLES, ROOT, paragraph
 import scd_ray
 from scd_ray.documents.document import Document
 from scd_ray.models.allpairs.decoder import decode
-from scd_ray.models.allpairs.stitching import WindowDecision, stitch, window_starts
+from scd_ray.models.allpairs.stitching import WindowDecision, stitch
+from scd_ray.models.allpairs.windows import window_starts
 
 SHIPPED = ROOT / "scd_ray/models/shipped"
 ONE, TWO = (
@@ -75,7 +76,7 @@ def test_an_answer_does_not_depend_on_its_batch(shipped):
     ("text", "reason"),
     [
         ("Only four words here", "too little text"),
-        (ONE[1] * 3000, "too little text"),
+        ([ONE[1] * 3000], "too little text"),
         (["这是一个关于风格变化的中文段落。" * 12] * 3, "not English"),
         (["🐝🍯 " * 60] * 3, "not English"),
         (

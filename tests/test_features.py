@@ -10,7 +10,7 @@ from support import EXAMPLES
 
 from scd_ray.errors import UsageError
 from scd_ray.features.complexity import complexity, syllables
-from scd_ray.features.ngrams import TOKEN, VIEWS, WORD, Grams, hash_ngrams, views_of
+from scd_ray.features.ngrams import TOKEN, VIEWS, WORD, hash_ngrams, views_of
 from scd_ray.features.pretrained import open_vectors
 from scd_ray.storage import folder_at
 
@@ -21,11 +21,12 @@ texts = st.lists(
 
 @given(texts)
 def test_a_paragraphs_grams_do_not_depend_on_its_batch(paragraphs):
-    together, apart = (
-        hash_ngrams(paragraphs),
-        Grams.join([hash_ngrams([text]) for text in paragraphs]),
-    )
-    assert all(map(np.array_equal, together, apart))
+    together, apart = hash_ngrams(paragraphs), [hash_ngrams([text]) for text in paragraphs]
+    for values, measures, alone in zip(
+        np.split(together.values, together.starts[1:-1]), together.measures, apart, strict=True
+    ):
+        assert np.array_equal(values, alone.values)
+        assert np.array_equal(measures, alone.measures[0])
 
 
 @pytest.mark.parametrize("text", [".", "A.", "A!é?", "1.", "中", "I "])
@@ -40,10 +41,10 @@ def test_words_ignore_case_and_apostrophe_shape_but_tokens_do_not():
 
 
 def test_similarities_are_cosines_of_rarity_weighted_sets(general):
-    vocabulary = general.vocabulary
-    grams = hash_ngrams((EXAMPLES / "problem-1.txt").read_text().split("\n"))
-    found = vocabulary.compare(vocabulary.describe(grams), np.array([[0, 1, 2, 3]]))[:, 0]
-    sets = [set(part.tolist()) for part in np.split(grams.values, grams.starts[1:-1])]
+    vocabulary = general.extractor.vocabulary
+    features = general.extractor.extract((EXAMPLES / "problem-1.txt").read_text().split("\n"))
+    found = features.similarities(np.array([[0, 1, 2, 3]]))[:, 0]
+    sets = [set(part.tolist()) for part in np.split(features.grams, features.starts[1:-1])]
 
     def weight(members, view):
         return sum(

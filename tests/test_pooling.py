@@ -57,13 +57,11 @@ def test_tells_favour_habits_over_subjects_and_never_know_a_problems_own_answer(
             texts[at] += " router"
         problems.append(problem(texts, [1, 1, 2, 2]))
     examples = examples_of(problems)
-    features = general.vocabulary.describe(
-        hash_ngrams([text for p in problems for text in p.paragraphs])
-    )
-    alike = replace(general.vocabulary, idf=np.full(1 << 21, 100, np.uint8))
-    vocabulary, features = with_tells(
-        alike, features, list(zip(problems, examples, strict=True)), examples
-    )
+    features = general.extractor.extract([text for p in problems for text in p.paragraphs])
+    alike = replace(features.vocabulary, idf=np.full(1 << 21, 100, np.uint8))
+    cases = list(zip(problems, examples, strict=True))
+    features = with_tells(replace(features, vocabulary=alike), cases, examples)
+    vocabulary = features.vocabulary
 
     def tell(word, table=0):
         grams = hash_ngrams([word]).values

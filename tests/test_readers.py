@@ -1,12 +1,11 @@
 import html
 import io
 import random
-import shutil
-import subprocess
 import textwrap
 import zipfile
 import zlib
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import docx
 import pypdfium2
@@ -15,7 +14,7 @@ from docx.oxml import parse_xml
 from docx.shared import Pt
 from hypothesis import given
 from hypothesis import strategies as st
-from support import EXAMPLES, paragraph
+from support import EXAMPLES, paragraph, saved
 
 import scd_ray
 from scd_ray.documents import pdf_process
@@ -46,7 +45,9 @@ def test_text_as_it_is_saved_gives_one_answer(general, encoding, newline, layout
         newline.join(line + trailing for line in block) for block in blocks
     )
     document = parse("Mon café.TXT", (text + newline * final).encode(encoding))
-    assert general.analyze(document) == general.analyze(PARAGRAPHS)
+    assert replace(general.analyze(document), paragraph_spans=[]) == replace(
+        general.analyze(PARAGRAPHS), paragraph_spans=[]
+    )
 
 
 def test_wrapped_text_without_blank_lines_needs_indents():
@@ -89,12 +90,6 @@ def test_markup_is_not_prose():
     ]
 
 
-def saved(document):
-    file = io.BytesIO()
-    document.save(file)
-    return file.getvalue()
-
-
 def test_word_tables_and_tracked_changes():
     document = docx.Document()
     document.sections[0].header.paragraphs[0].text = "Running head"
@@ -112,26 +107,8 @@ def test_word_tables_and_tracked_changes():
     )
 
 
-@pytest.fixture(scope="module")
-def convert(tmp_path_factory):
-    if not shutil.which("soffice"):
-        pytest.skip("needs LibreOffice")
-    profile = f"-env:UserInstallation={tmp_path_factory.mktemp('office').as_uri()}"
-
-    def convert(path, target):
-        out = path.parent / "office"
-        subprocess.run(
-            ["soffice", profile, "--headless", "--convert-to", target, "--outdir", out, path],
-            check=True,
-            capture_output=True,
-        )
-        return out / f"{path.stem}.{target.partition(':')[0]}"
-
-    return convert
-
-
 @pytest.mark.parametrize("layout", ["spaced", "double spaced and indented", "justified"])
-def test_five_formats_agree(general, convert, tmp_path, layout):
+def test_all_formats_agree(general, convert, tmp_path, layout):
     rng = random.Random(0)
     body = [*TWO, *ONE, *(paragraph(3, rng).capitalize() for _ in range(14))]
     quotation = f'"{ONE[0]}"'
@@ -153,7 +130,10 @@ def test_five_formats_agree(general, convert, tmp_path, layout):
     (tmp_path / "a.html").write_text(
         f"<h1>{TITLE}</h1>" + "".join(f"<p>{html.escape(t)}</p>" for t in texts)
     )
-    made = [convert(tmp_path / "a.docx", target) for target in ("docx:MS Word 2007 XML", "pdf")]
+    made = [
+        convert(tmp_path / "a.docx", target)
+        for target in ("docx:MS Word 2007 XML", "pdf", "odt", "rtf", "epub")
+    ]
     assert len(pypdfium2.PdfDocument(made[1])) > 1
 
     expected = general.analyze([TITLE, *texts])
@@ -217,7 +197,9 @@ def test_a_bad_file_names_its_cause(name, make, cause):
 
 
 @given(
-    st.sampled_from(["a.txt", "problem-1.txt", "a.md", "a.html", "a.docx"]),
+    st.sampled_from(
+        ["a.txt", "problem-1.txt", "a.md", "a.html", "a.docx", "a.odt", "a.rtf", "a.epub"]
+    ),
     st.binary(max_size=60) | st.text("<>p/ \n\r#`-", max_size=30).map(str.encode),
 )
 def test_any_bytes_are_read_or_refused(name, data):

@@ -1,63 +1,96 @@
-"""What earlier releases stored still opens. `stored/model-1` was trained on made-up text."""
+"""What release 0.2.0 stored still opens. It wrote everything in `stored/`, from made-up text."""
 
 import json
 import random
-from dataclasses import asdict
+import shutil
 from pathlib import Path
 
-import numpy as np
+import pandas as pd
 import pytest
-from support import paragraph
+from support import EXAMPLES, paragraph, run, solutions, summary, write_problems
 
 import scd_ray
-from scd_ray.arrays import unpack_weights
 from scd_ray.errors import UsageError
-from scd_ray.features.ngrams import hash_ngrams
-from scd_ray.models.allpairs.inputs import network_inputs
-from scd_ray.models.folder import read_model
 from scd_ray.storage import folder_at
-from scd_ray.training import trials
-from scd_ray.training.recipe import chosen_recipe, read_recipe
-from scd_ray.training.settings import AllPairsSettings
+from scd_ray.training import search, trials
+from scd_ray.training.recipe import chosen_recipe
 
-MODEL = Path(__file__).with_name("stored") / "model-1"
+STORED = Path(__file__).with_name("stored")
 rng = random.Random(1)
-TEXT = [paragraph(author, rng) for author in (500, 500, 500, 501, 501)]
+SHORT = [paragraph(author, rng) for author in (500, 500, 500, 501, 501)]
+LONG = [paragraph(author, rng) for author in [500] * 20 + [501] * 15]
 
 
-def test_a_model_of_format_1_answers_as_it_did():
-    analysis = scd_ray.load(MODEL).analyze(TEXT)
-    assert analysis.paragraph_authors == [1, 1, 1, 2, 2]
-    assert analysis.multi_author_probability == pytest.approx(0.9992, abs=1e-4)
-    assert analysis.change_probabilities == pytest.approx([0, 0, 0.9968, 0], abs=1e-4)
+@pytest.mark.parametrize("name", ["pan21", "general", "deibel", "nath"])
+def test_a_model_of_format_2_answers_as_it_did(name):
+    model = scd_ray.load(STORED / "model-2" / name)
+    answers = json.loads((STORED / "model-2/answers.json").read_text())[name]
+    for text, answer in zip((SHORT, LONG), answers, strict=True):
+        analysis = model.analyze(text)
+        for field, value in answer.items():
+            expected = pytest.approx(value, abs=2e-4) if "probabilit" in field else value
+            assert getattr(analysis, field) == expected
 
 
-def test_a_model_of_format_1_can_be_trained_on():
-    from scd_ray.training.allpairs.fitting import Fitter
+def write_inputs(recipe, folder):
+    if recipe == "pan21":
+        return write_problems(folder, 20)
+    seeded = random.Random(0)
+    texts = [
+        {"author": f"a{author}", "paragraphs": [paragraph(author, seeded) for _ in range(6)]}
+        for author in range(16)
+        for _ in range(2)
+    ]
+    folder_at(folder).write("blogs.jsonl", "\n".join(map(json.dumps, texts)).encode())
+    return folder
 
-    saved = read_model(MODEL)
-    model, weights = saved.start(), unpack_weights(saved.files["weights.npz"])
-    fitter = Fitter(AllPairsSettings(**saved.manifest.settings), model.vocabulary, weights)
-    features = model.vocabulary.describe(hash_ngrams(TEXT))
-    inputs = network_inputs(model.vocabulary, features, np.array([[0, 1, 2, 3, 4]] * 2))
-    assert np.allclose(fitter.forward(inputs)[0], model.forward(inputs)[0], atol=1e-4)
+
+@pytest.mark.parametrize("name", ["pan21", "general"])
+def test_a_search_of_format_2_goes_on_from_its_trials(name, tmp_path):
+    inputs = [folder_at(write_inputs(name, tmp_path / "in"))]
+    output, file = folder_at(STORED / "search-2" / name), str(STORED / f"search-2/{name}.toml")
+    recipe = chosen_recipe(file, [], None, None)
+    assert trials.is_resumable(recipe, inputs, output)
+    assert len(trials.unfinished(search.choices_of(recipe, 3), output)) == 1
+    with pytest.raises(UsageError, match="other settings"):
+        trials.is_resumable(chosen_recipe(file, ["seed=7"], None, None), inputs, output)
 
 
-def test_a_search_of_format_1_goes_on_with_its_own_settings(problems, tmp_path):
-    inputs, output, recipe = [folder_at(problems)], folder_at(tmp_path), read_recipe("pan21")
-    trials.begin(recipe, inputs, output)
-    # The recipe pan21 as it was, and the names that there were then.
-    then = read_model(MODEL).manifest.settings | {
-        **{"epochs": 50, "dropout": 0.4, "weight_decay": 0.6, "development_share": 0.05},
-        **{"width": 48, "blocks": 3, "projection": 128, "window": 24},
-        **{"real_documents": False, "problems_per_epoch": 10_000},
-    }
-    stored = json.loads(output.read("trials/search.json")) | {"format": 1, "settings": then}
-    output.write("trials/search.json", json.dumps(stored).encode())
-    resumed = trials.resumed(recipe, inputs, output).settings
-    assert asdict(resumed) == then | dict.fromkeys(
-        ("tells", "muon", "recomposed", "pretraining_epochs"), 0
-    )
-    for change in ("seed=7", "epochs=9"):
-        with pytest.raises(UsageError, match="other settings"):
-            trials.resumed(chosen_recipe("pan21", [change], None, None), inputs, output)
+@pytest.fixture
+def old_output(tmp_path):
+    """The output, and the corpus that it was made from."""
+    source = tmp_path / "in"
+    (source / "notes").mkdir(parents=True)
+    shutil.copy(EXAMPLES / "one-author.txt", source)
+    shutil.copy(EXAMPLES / "two-authors.txt", source / "notes")
+    (source / "empty.txt").touch()
+    rows = (json.dumps({"id": count, "text": SHORT[:count]}) + "\n" for count in (3, 5))
+    (source / "rows.jsonl").write_text("".join(rows))
+    return shutil.copytree(STORED / "output-1", tmp_path / "out"), source
+
+
+def test_an_output_of_format_1_has_an_overview_as_it_is(old_output):
+    assert "notes/two-authors.txt" in run("overview", old_output[0]).stdout
+
+
+def test_an_output_of_format_1_becomes_what_a_first_run_would_write(old_output, tmp_path):
+    out, source = old_output
+    (out / "results.parquet").chmod(0o600)
+    run("predict", "-i", source, "-o", out, "--input-moved", "--max-failures", 0.5)
+    run("predict", "-i", source, "-o", tmp_path / "fresh", status=1)
+    assert solutions(out) == solutions(tmp_path / "fresh")
+    assert (summary(out)["documents"], summary(out)["removed"]) == (5, 0)
+    assert (out / "results.parquet").stat().st_mode & 0o777 == 0o700
+
+
+def test_migrating_keeps_the_rows_of_a_table_that_cannot_be_read(old_output):
+    out, source = old_output
+    before = pd.read_parquet(out / "results.parquet").set_index("document")
+    (source / "rows.jsonl").write_text("{")
+    run("predict", "-i", source, "-o", out, "--input-moved", status=1)
+    after = pd.read_parquet(out / "results.parquet").set_index("document")
+    for row in ("3", "5"):
+        assert after.multi_author_probability[row] == before.multi_author_probability[row]
+        assert (out / after.solution[row]).read_bytes() == (
+            STORED / f"output-1/solution-{row}.json"
+        ).read_bytes()

@@ -5,17 +5,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
-from support import EXAMPLES, paragraph, run, solutions, wait_for, write_problems
+from support import EXAMPLES, ONE, TWO, paragraph, run, solutions, wait_for, write_problems
 
 import scd_ray
 from scd_ray.errors import UsageError
-from scd_ray.features.ngrams import hash_ngrams
 from scd_ray.models.folder import read_model
 from scd_ray.pan.evaluation import evaluate
 from scd_ray.pan.problems import Problem, training_problems
 from scd_ray.storage import folder_at
-from scd_ray.training.allpairs.composing import Composer, passages_of
-from scd_ray.training.general.sources import Source
+from scd_ray.training.allpairs.composing import Composer
+from scd_ray.training.general.sources import Source, paragraphs_of, texts_of
 from scd_ray.training.recipe import built_in_recipes, chosen_recipe, read_recipe
 from scd_ray.training.search import choices_of
 
@@ -112,16 +111,15 @@ def test_general_from_sources_never_reads_held_out_authors(tmp_path):
     )
     manifest = read_model(tmp_path / "m").manifest
     assert manifest.training_data["texts"] == {"blogs": 60}
-    assert manifest.scores["AUC"] > 0.9
+    assert manifest.scores["near guests AUC"] > 0.9
+    assert scd_ray.load(tmp_path / "m").analyze(texts_by(1)[0][1]).reason is None
 
 
 def test_length_does_not_give_a_composed_problem_away(general):
     sources = [Source("", author, text) for author, text in texts_by(40)]
-    features = general.vocabulary.describe(
-        hash_ngrams([text for source in sources for text in source.paragraphs])
-    )
+    features = general.extractor.extract(paragraphs_of(sources))
     writers = np.array([source.author for source in sources for _ in source.paragraphs])
-    examples = Composer(passages_of(sources), features).draw(
+    examples = Composer(texts_of(sources), features).draw(
         4000, 14, np.random.default_rng(0), 0.5, 0.3
     )
     assert roc_auc_score(
@@ -131,23 +129,39 @@ def test_length_does_not_give_a_composed_problem_away(general):
         assert np.array_equal(authors[:, None] == authors, writers[rows][:, None] == writers[rows])
 
 
-def test_adapt_on_ray_uses_authors_and_refuses_a_small_corpus(tmp_path):
-    rows = pd.DataFrame(texts_by(100), columns=["author", "text"]).reset_index(names="id")
-    rows.to_parquet(tmp_path / "t.parquet")
-    assert "too small" in run("adapt", "-i", EXAMPLES, "-o", tmp_path / "m", status=2).stderr
-    assert (
-        "adapted"
-        in run("adapt", "-i", tmp_path / "t.parquet", "-o", tmp_path / "m", "--workers", 2).stdout
-    )
+def test_adapt_trains_on_a_large_corpus_by_its_authors_and_still_finds_an_insertion(tmp_path):
+    # Writers who share all their words but two, so that there is something to learn.
+    rng, words = random.Random(0), " ".join(ONE).lower().split()
+
+    def text(author):
+        own = random.Random(author).sample(words, 2) * 12
+        return [" ".join(rng.choices(words + own, k=60)) for _ in range(5)]
+
+    rows = [{"author": author, "text": text(author)} for author in range(300) for _ in range(2)]
+    pd.DataFrame(rows).to_parquet(tmp_path / "t.parquet")
+    result = run("adapt", "-i", tmp_path / "t.parquet", "-o", tmp_path / "m", "--workers", 2)
+    assert "Trained on 600 documents" in result.stdout
     model = scd_ray.load(tmp_path / "m")
-    assert model.manifest.training_data["held_aside"] == 2 * 33
-    rng = random.Random(1)
-    assert model.analyze([paragraph(a, rng) for a in (500, 500, 500, 501, 501)]).changes == [
-        0,
-        0,
-        1,
-        0,
+    assert model.manifest.training_data["held_aside"] == 2 * 99
+    assert model.manifest.scores["AUC"] > model.manifest.scores["AUC before"]
+    assert model.analyze(TWO).paragraph_authors == [1, 1, 2, 2, 1]
+
+
+def test_adapt_moves_the_threshold_from_one_class_and_learns_its_template(general, tmp_path):
+    template = f"{{}} writes: {TWO[2]}"
+    for author, text in texts_by(30, each=1):
+        folder_at(tmp_path).write(
+            f"in/{author}.txt", "\n\n".join([template.format(author), *text]).encode()
+        )
+    assert "too small" in run("adapt", "-i", EXAMPLES, "-o", tmp_path / "m", status=2).stderr
+    assert "Moved the threshold" in run("adapt", "-i", tmp_path / "in", "-o", tmp_path / "m").stdout
+    model, text = scd_ray.load(tmp_path / "m"), [template.format("Sam"), *ONE]
+    assert model.calibration != general.calibration
+    assert [m.analyze(text).paragraph_roles[0] for m in (general, model)] == [
+        "prose",
+        "boilerplate",
     ]
+    assert model.verify(ONE, [TWO]).baseline == "adapted"
 
 
 def test_a_killed_search_resumes_without_repeating_a_trial(problems, started, tmp_path):
@@ -203,6 +217,7 @@ def test_recipes():
     ("setting", "message"),
     [
         ("epoch=3", "no setting 'epoch'"),
+        ("false_alarm_rate=0.01", "pan21 has no setting 'false_alarm_rate'"),
         ("epochs=many", "must be like"),
         ("epochs=0", "above 0"),
         ("window=99", "8 to 63"),

@@ -16,6 +16,10 @@ ANALYSIS = pa.schema(
         "change_probabilities": pa.list_(pa.float64()),
         "paragraph_authors": pa.list_(pa.int32()),
         "evidence": pa.list_(pa.string()),
+        "paragraph_roles": pa.list_(pa.string()),
+        "paragraph_spans": pa.list_(pa.list_(pa.int32())),
+        "unjudged_share": pa.float64(),
+        "notices": pa.list_(pa.string()),
     }
 )
 OUTCOME = pa.schema(

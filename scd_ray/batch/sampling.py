@@ -34,7 +34,7 @@ def _sources(corpus: Corpus, longest: int, items: list[Item]) -> list[Source]:
     sources = []
     for item, row in corpus.with_rows(items):
         try:
-            prose = select_prose(corpus.read(item, row)).texts
+            prose = select_prose(corpus.read(item, row)).prose
         except DocumentError:
             continue
         named = row and row.author not in (None, "")

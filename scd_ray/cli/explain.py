@@ -11,7 +11,9 @@ from scd_ray.errors import DocumentError
 
 
 def explain(
-    file: Annotated[str, Argument(help="A text, Markdown, HTML, Word or PDF file.")],
+    file: Annotated[
+        str, Argument(help="A text, Markdown, HTML, Word, OpenDocument, RTF, EPUB or PDF file.")
+    ],
     model: options.Model = "general",
     as_json: Annotated[bool, Option("--json", help="Print the analysis as JSON.")] = False,
     html: Annotated[

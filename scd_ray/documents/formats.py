@@ -11,22 +11,22 @@ from scd_ray.storage import Address, file_at
 
 # Imported when needed: most runs meet one format.
 _READERS = {
-    "md": ("markup", "read_markdown"),
-    "markdown": ("markup", "read_markdown"),
-    "html": ("markup", "read_html"),
-    "htm": ("markup", "read_html"),
+    "md": ("markdown", "read_markdown"),
+    "markdown": ("markdown", "read_markdown"),
+    "html": ("web", "read_web_page"),
+    "htm": ("web", "read_web_page"),
+    "xhtml": ("web", "read_web_page"),
     "docx": ("word", "read_word"),
+    "odt": ("opendocument", "read_opendocument"),
+    "rtf": ("richtext", "read_richtext"),
+    "epub": ("epub", "read_epub"),
     "pdf": ("pdf", "read_pdf"),
 }
 # Surely documents, so passing over them in silence would mislead.
-_UNSUPPORTED = {
-    "doc": "an old Word file (.doc)",
-    "odt": "an OpenDocument file",
-    "rtf": "a rich text file",
-    "pages": "a Pages file",
-}
+_UNSUPPORTED = {"doc": "an old Word file (.doc)", "pages": "a Pages file"}
+_TABLES = {"csv", "tsv", "json", "jsonl", "ndjson", "parquet"}
 ENDINGS = {"txt", *_READERS, *_UNSUPPORTED}
-READERS_VERSION = 1  # raise it when a file would be read differently, so that it is scored again
+READERS_VERSION = 2  # raise it when a file would be read differently, so that it is scored again
 _PAN_2020 = re.compile(r"dataset-(?:narrow|wide)/")
 PROBLEM = re.compile(r"(?:^|/)problem-[^/]*\.txt$", re.I)
 
@@ -42,6 +42,8 @@ def parse(name: str, data: bytes, breaks: Breaks = Breaks.AUTO) -> Document:
         raise DocumentError("the file is empty")
     if ending in _UNSUPPORTED:
         raise DocumentError(f"{_UNSUPPORTED[ending]} cannot be read; save it as .docx or PDF")
+    if _TABLES & {ending, ending_of(name.rpartition(".")[0]) if ending in ("gz", "zst") else ""}:
+        raise DocumentError("this is a table, not one document; score its rows with predict")
     if ending in _READERS:
         module, function = _READERS[ending]
         reader: Callable[[bytes], Document] = getattr(
@@ -63,7 +65,7 @@ def parse(name: str, data: bytes, breaks: Breaks = Breaks.AUTO) -> Document:
 
 
 def read(address: Address, paragraphs: str = "auto") -> Document:
-    """Read a text, Markdown, HTML, Word or PDF file, from disk or S3, for `Model.analyze`.
+    """Read a document in any supported format, from disk or S3, for `Model.analyze`.
 
     `paragraphs` says what ends one in plain text: "lines", "blank-lines", or "auto" to tell.
     """

@@ -5,36 +5,22 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import NamedTuple
 
+from scd_ray.documents.blocks import Block, document_of
 from scd_ray.documents.document import Document, Role
+from scd_ray.documents.english import reads_as_prose
+from scd_ray.documents.pdf_furniture import Line, without_furniture
 from scd_ray.documents.pdf_process import pages_of
-from scd_ray.documents.roles import reads_as_prose
-from scd_ray.documents.wrapping import ends_sentence, unwrap
+from scd_ray.documents.sentences import may_end_paragraph
+from scd_ray.documents.wrapping import unwrap
 from scd_ray.errors import DocumentError
 
-_MARGIN = 0.12  # of the page's height: where headers and footers are looked for
-_PAGE_NUMBER = re.compile(
-    r"[-\u2013 ]*(?:page )?(?:#|[ivx]{1,6})(?: ?(?:of|/) ?#)?[-\u2013 ]*|\w+ #"
-)
 _NOTE_MARK = re.compile(r"[\d*\u2020\u2021]")
 _BULLET = re.compile(r"^[\u2022\u25e6\u25aa\uf0b7\uf0a7] ?")
 
 
-class _Line(NamedTuple):
-    text: str
-    left: float
-    right: float
-    top: float
-    size: float
-    bold: bool
-    fixed: bool
-    page: int
-    from_edge: float  # as a share of the page's height
-
-
 def read_pdf(data: bytes) -> Document:
-    lines = _without_furniture(_extract(data))
+    lines = without_furniture(_extract(data))
     if not lines:
         raise DocumentError("the PDF holds no text; if it is a scan, run OCR on it first")
     layout = _Layout(lines)
@@ -46,53 +32,35 @@ def read_pdf(data: bytes) -> Document:
         paragraphs[-1].append(line)
     words = Counter(re.findall(r"[\w-]+", " ".join(line.text for line in lines).lower()))
     blocks = [
-        (text, layout.role(paragraph))
+        Block(text, layout.role(paragraph))
         for paragraph in paragraphs
         if reads_as_prose(text := _text(paragraph, words)) or paragraph[0].fixed <= layout.fixed
     ]
-    return Document.of(blocks, "the PDF holds no prose")
+    return document_of(blocks, "the PDF holds no prose")
 
 
-def _extract(data: bytes) -> list[_Line]:
-    if b"%%EOF" not in data.rstrip(b"\0")[-2048:]:
+def _extract(data: bytes) -> list[Line]:
+    # Some programs add bytes after the end. A cut-off file has an earlier end at most.
+    end = data.rfind(b"%%EOF")
+    if end < 0 or b" obj" in data[end:]:
         raise DocumentError("the PDF is cut off or damaged")
     return [
-        _Line._make([*line, number, 0.5 - abs(line[3] / page["height"] - 0.5)])
-        for number, page in enumerate(pages_of(data))
+        Line._make([*line, number, line[3] / page["height"]])
+        for number, page in enumerate(pages_of(data[: end + len(b"%%EOF")]))
         for line in page["lines"]
     ]
-
-
-def _without_furniture(lines: list[_Line]) -> list[_Line]:
-    """Headers and footers: in a margin, and page numbers or the same on several pages."""
-
-    def key(line: _Line) -> tuple[str, int]:
-        return re.sub(r"\d+", "#", line.text.lower()), round(line.top / 4)
-
-    seen = Counter(key(line) for line in lines if line.from_edge < _MARGIN)
-
-    def is_furniture(line: _Line) -> bool:
-        # A lone page has no repeats to go by, only a short line very near its edge.
-        alone = lines[-1].page == 0 and line.from_edge < _MARGIN / 1.8 and len(line.text) < 60
-        return (
-            seen[key(line)] > 1
-            or bool(_PAGE_NUMBER.fullmatch(key(line)[0]))
-            or (alone and not ends_sentence(line.text))
-        )
-
-    return [line for line in lines if not (line.from_edge < _MARGIN and is_furniture(line))]
 
 
 class _Layout:
     """The body text's type, spacing and columns."""
 
-    def __init__(self, lines: list[_Line]) -> None:
+    def __init__(self, lines: list[Line]) -> None:
         self.size = _commonest((line.size, len(line.text)) for line in lines)
         self.fixed = bool(_commonest((line.fixed, len(line.text)) for line in lines))
         self._bold = bool(_commonest((line.bold, len(line.text)) for line in lines))
         body = [line for line in lines if line.size == self.size]
         steps = [
-            (round(b.top - a.top, 0), 1 if ends_sentence(a.text) else 4)
+            (round(b.top - a.top, 0), 1 if may_end_paragraph(a.text) else 4)
             for a, b in pairwise(body)
             if b.top > a.top and a.page == b.page
         ]
@@ -112,7 +80,7 @@ class _Layout:
         self._foot = max(self._lowest_body.values())
         self._justified = self._width - widths[len(widths) // 2] < 0.5
 
-    def without_footnotes(self, lines: list[_Line]) -> list[_Line]:
+    def without_footnotes(self, lines: list[Line]) -> list[Line]:
         """Notes are in small type below the body, from a line that starts with a mark."""
         kept, page_in_notes = [], None
         for line in lines:
@@ -125,7 +93,7 @@ class _Layout:
                 kept.append(line)
         return kept
 
-    def starts_paragraph(self, paragraph: list[_Line], line: _Line) -> bool:
+    def starts_paragraph(self, paragraph: list[Line], line: Line) -> bool:
         last = paragraph[-1]
         other_type = abs(line.size - last.size) > 0.6 or (line.bold, line.fixed) != (
             last.bold,
@@ -139,7 +107,7 @@ class _Layout:
         ):
             return True
         # The space between paragraphs does not show at the foot of a page, but lesser signs do.
-        if not follows_below and ends_sentence(last.text) and not line.text[0].islower():
+        if not follows_below and may_end_paragraph(last.text) and not line.text[0].islower():
             page_has_room = last.top < self._foot - 0.5 * self._leading
             if page_has_room or self._room(last) > (
                 2 if self._justified else _first_word_width(line)
@@ -150,12 +118,14 @@ class _Layout:
             # A first line may be indented or hang; after it, any shift starts a paragraph.
             return len(paragraph) > 1 or self._ends_early(last, line, inset=0)
         is_block = self._indent(last) > self.size and (
-            len(paragraph) > 1 or not ends_sentence(last.text)
+            len(paragraph) > 1 or not may_end_paragraph(last.text)
         )
         early = self._ends_early(last, line, inset=self._indent(last) if is_block else 0)
-        return early and (ends_sentence(last.text) or last.right - last.left < 0.7 * self._width)
+        return early and (
+            may_end_paragraph(last.text) or last.right - last.left < 0.7 * self._width
+        )
 
-    def role(self, paragraph: list[_Line]) -> Role:
+    def role(self, paragraph: list[Line]) -> Role:
         first = paragraph[0]
         if len(paragraph) <= 3 and (first.size > 1.1 * self.size or first.bold > self._bold):
             return Role.HEADING
@@ -167,22 +137,22 @@ class _Layout:
         )
         return Role.QUOTATION if is_block and not _BULLET.match(first.text) else Role.PROSE
 
-    def _indent(self, line: _Line) -> float:
+    def _indent(self, line: Line) -> float:
         return min((line.left - edge for edge in self._edges if edge < line.left + 2), default=0)
 
-    def _ends_early(self, line: _Line, following: _Line, inset: float) -> bool:
+    def _ends_early(self, line: Line, following: Line, inset: float) -> bool:
         """Whether the next line's first word would have fitted on this one."""
         return self._room(line) - inset > 1.5 * _first_word_width(following)
 
-    def _room(self, line: _Line) -> float:
+    def _room(self, line: Line) -> float:
         return self._width - self._indent(line) - (line.right - line.left)
 
 
-def _first_word_width(line: _Line) -> float:
+def _first_word_width(line: Line) -> float:
     return (line.right - line.left) / len(line.text) * (len(line.text.split()[0]) + 1.5)
 
 
-def _text(paragraph: list[_Line], words: Counter[str]) -> str:
+def _text(paragraph: list[Line], words: Counter[str]) -> str:
     """A word that the typesetter broke is mended if the document has it whole elsewhere."""
     lines = [_BULLET.sub("", paragraph[0].text)]
     for line in paragraph[1:]:

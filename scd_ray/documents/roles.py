@@ -1,19 +1,11 @@
-"""Which paragraphs are the writer's own English prose, and whether there is enough of it."""
+"""Tell the writer's own English prose from headings, quotations, references, notes and the like."""
 
 import re
 
 from scd_ray.documents.document import Document, Role
-from scd_ray.documents.wrapping import ends_sentence
+from scd_ray.documents.english import SHORTEST_PROSE, english_share, is_english, reads_as_prose
+from scd_ray.documents.sentences import ends_sentence
 
-FEWEST_WORDS = 80
-NOT_ENGLISH = "the text is not English prose"
-_SHORTEST_PROSE = 100  # characters; the models were trained on nothing shorter
-
-# Common in English and, unlike "in", "a" or "is", rare in its neighbours.
-_ENGLISH_WORDS = """the and to of that it for with you this are be have not but they from or by at
-    which would can if has there their what when will were been your should about she his had we
-    my more than because it's don't i'm some all our how"""
-_ENGLISH = frozenset(_ENGLISH_WORDS.split())
 _YEAR = r"(?:1[5-9]\d\d|20\d\d|n\.d\.)"
 _CAPTION = re.compile(
     r"(?:fig(?:ure|\.)?|table|chart|exhibit|listing) ?\d[\d.]*[a-z]? ?[.:\u2013\u2014-] ", re.I
@@ -23,6 +15,7 @@ _REFERENCES_TITLE = re.compile(
     r"(?: (?:list|cited|used|consulted))?:?",
     re.I,
 )
+_NOTES_TITLE = re.compile(r"[\d.# ]*(?:end ?|foot ?)?notes(?: and references)?:?", re.I)
 _AUTHOR_AND_YEAR = re.compile(
     rf"[A-Z][\w' -]{{1,30}}, [A-Z]\.[^()]{{0,200}}\({_YEAR}[^()]{{0,20}}\)\. "
 )
@@ -32,6 +25,12 @@ _REFERENCE = re.compile(
     rf".{{0,400}}?\b{_YEAR}"
 )
 _DATED = re.compile(rf"\b{_YEAR}|https?://|www\.|\bdoi\b")
+_NOTE = re.compile(r"\[(?:\^\w{1,20}\]:|Footnote\b)")
+_NOTE_NUMBER = re.compile(
+    r"[\[(]?(\d{1,3}|[ivx]{1,5}(?=[.)\]])|[*\u2020\u2021]{1,3})[.)\]]? ?(?=\D)"
+)
+# A note is called by its number in brackets, or by a bare one straight after a stop.
+_NOTE_CALL = re.compile(r"\[(\d{1,3})\](?<=..\S\])|[a-z][.,;!?]\"?(\d{1,3})(?= |$)")
 # A source given after the full stop, not before it, is how the style guides end a block quotation.
 _CITED_AFTER_STOP = re.compile(r"""[.!?"] \((?!See\b)[^()]{0,60}\d[a-z]?\)$""")
 _CITED = re.compile(r"(?:\([^()]{0,60}\d[a-z]?\)|\[\d+\])\.?$")
@@ -42,68 +41,94 @@ _ANNOUNCES = re.compile(
     re.I,
 )
 _SINGLE_QUOTED = re.compile(r"'(?:[^']|(?<=\w)'(?=\w))+'\.?(?: ?\([^()]{1,60}\)\.?)?")
+_DISPLAYED_FORMULA = re.compile(r"(?:\$\$.*\$\$|\\\[.*\\\]|\\begin\{.*\}) ?(?:\(\w{1,5}\)|[.,])?")
+_PLAIN_WORD = re.compile(r"(?<!\S)[\"(]?[A-Za-z][a-z'-]+[\".,;:)]{0,2}(?!\S)")
+_PAGE_LEADERS = re.compile(r"(?:\. ?){5}\d{1,4}$")
+_MOST_FIGURES = 0.4  # of the words of prose
+_FEWEST_PLAIN_WORDS = 0.4  # of the words of prose that holds formulas
 
 
 def roles_of(document: Document, paragraphs: list[str]) -> list[Role]:
     """`paragraphs` are the document's, with plain quotes and single spaces."""
-    roles, in_references, previous = [], False, ""
+    roles: list[Role] = []
+    section, previous = None, ""
     for at, text in enumerate(paragraphs):
         role = document.marked.get(at)
         if len(text) < 30 and _REFERENCES_TITLE.fullmatch(text):
-            role, in_references = Role.HEADING, True
-        elif in_references and role != Role.HEADING and _may_be_reference(text):
-            role = Role.REFERENCE
+            role, section = Role.HEADING, Role.REFERENCE
+        elif len(text) < 30 and _NOTES_TITLE.fullmatch(text) and Role.PROSE in roles[-200:]:
+            role, section = Role.HEADING, Role.NOTE
+        elif section and role != Role.HEADING and _belongs_in(section, text):
+            role = section
         else:
-            role, in_references = role or _guess(text, previous), False
+            role, section = role or _guess(text, previous), None
         roles.append(role)
         previous = text
+    _mark_called_notes(paragraphs, roles)
     return roles
-
-
-def why_inconclusive(paragraphs: list[str], prose: list[str]) -> str | None:
-    """Why the document cannot be judged on this part of its paragraphs, if it cannot."""
-    sample = " ".join(text[:600] for text in paragraphs[:: len(paragraphs) // 40 + 1])
-    if len(sample) >= _SHORTEST_PROSE and not _is_english(sample, 0.08):
-        return NOT_ENGLISH
-    if len(prose) < 2:
-        return (
-            "too little text to compare: at least two paragraphs of the writer's prose are needed"
-        )
-    if sum(text.count(" ") + 1 for text in prose) < FEWEST_WORDS:
-        return f"too little text: at least {FEWEST_WORDS} words of prose are needed"
-    return None
-
-
-def reads_as_prose(text: str) -> bool:
-    """For text set as code is: a pasted passage often has just such a font or indent."""
-    return (
-        len(text) >= _SHORTEST_PROSE
-        and ends_sentence(text.rstrip())
-        and _english_share(text) > 0.15
-    )
 
 
 def _guess(text: str, previous: str) -> Role:
     if _CAPTION.match(text):
         return Role.CAPTION
     if len(text) < 600 and (
-        _AUTHOR_AND_YEAR.match(text) or (_REFERENCE.match(text) and _english_share(text) < 0.25)
+        _AUTHOR_AND_YEAR.match(text) or (_REFERENCE.match(text) and english_share(text) < 0.25)
     ):
         return Role.REFERENCE
-    if len(text) < _SHORTEST_PROSE:
+    if text.startswith("[") and _NOTE.match(text):
+        return Role.NOTE
+    if text.startswith(("$$", "\\")) and _DISPLAYED_FORMULA.fullmatch(text):
+        return Role.FORMULA
+    if len(text) < SHORTEST_PROSE:
         return Role.SHORT
+    if ("=" in text or "\\" in text) and _is_formula(text):
+        return Role.FORMULA
+    if _is_table(text):
+        return Role.TABLE
     if _is_quotation(text, previous):
         return Role.QUOTATION
-    return Role.PROSE if _is_english(text, 0.05) else Role.NOT_ENGLISH
+    return Role.PROSE if is_english(text, 0.05) else Role.NOT_ENGLISH
 
 
-def _may_be_reference(text: str) -> bool:
-    """A section called "Sources" may also be plain prose."""
+def _belongs_in(section: Role, text: str) -> bool:
+    """A section called "Sources" or "Notes" may also be plain prose, or be over."""
+    if section is Role.NOTE:
+        return bool(_NOTE_NUMBER.match(text)) or (len(text) < 400 and ends_sentence(text))
     if len(text) < 700 and (_REFERENCE.match(text) or _AUTHOR_AND_YEAR.match(text)):
         return True
     if _DATED.search(text):
-        return len(text) < 700 and (len(text) < 250 or _english_share(text) < 0.22)
+        return len(text) < 700 and (len(text) < 250 or english_share(text) < 0.22)
     return len(text) < 250 and not reads_as_prose(text)
+
+
+def _mark_called_notes(paragraphs: list[str], roles: list[Role]) -> None:
+    """Find notes that have no title: they start with a number by which earlier text calls them."""
+    if not any(text[:1] in "[(123456789" for text in paragraphs):
+        return
+    called: set[str] = set()
+    for at, text in enumerate(paragraphs):
+        number = _NOTE_NUMBER.match(text)
+        if number and number[1] in called and roles[at] in (Role.PROSE, Role.SHORT):
+            roles[at] = Role.NOTE
+            called.remove(number[1])
+        elif roles[at] is Role.REFERENCE and number:
+            called.discard(number[1])
+        else:
+            called.update(bracketed or bare for bracketed, bare in _NOTE_CALL.findall(text))
+
+
+def _is_formula(text: str) -> bool:
+    return len(_PLAIN_WORD.findall(text)) < _FEWEST_PLAIN_WORDS * (text.count(" ") + 1)
+
+
+def _is_table(text: str) -> bool:
+    """Rows of numbers, or a line of a table of contents or of figures."""
+    if text[-1].isdigit() and _PAGE_LEADERS.search(text[-20:]):
+        return True
+    encoded, most = text.encode(errors="ignore"), _MOST_FIGURES * (text.count(" ") + 1)
+    if len(encoded) - len(encoded.translate(None, b"0123456789|")) <= most:
+        return False
+    return sum(not any(map(str.isalpha, word)) for word in text.split()) > most
 
 
 def _is_quotation(text: str, previous: str) -> bool:
@@ -120,19 +145,3 @@ def _is_quotation(text: str, previous: str) -> bool:
     return previous.endswith(":") and bool(
         _ANNOUNCES.search(previous[-160:]) or _CITED.search(text[-80:])
     )
-
-
-def _is_english(text: str, least_share: float) -> bool:
-    """Its first third nearly always holds enough English words for the whole."""
-    words = text[: len(text) // 3].lower().split()[:-1]
-    enough = _count_english(words) >= least_share * (text.count(" ") + 1)
-    return enough or _english_share(text) >= least_share
-
-
-def _english_share(text: str) -> float:
-    words = text.lower().split()
-    return _count_english(words) / max(len(words), 1)
-
-
-def _count_english(words: list[str]) -> int:
-    return sum(map(_ENGLISH.__contains__, words))

@@ -3,17 +3,17 @@
 import re
 from itertools import pairwise
 
+from scd_ray.documents.sentences import may_end_paragraph
 from scd_ray.errors import DocumentError
 
 _NARROWEST, _WIDEST = 30, 160
-_SENTENCE_END = re.compile(r"""[.!?:\u2026]["'\u201d\u2019)\]]*$""")
 _BROKEN_AT_DASH = re.compile(r"\S[-\u2010\u2013\u2014]$")
 _LIST_ITEM = re.compile(r"\s*(?:[-*\u2022]|\d{1,2}[.)]) ")
 
-Block = list[str]  # the lines between two blank ones
+Lines = list[str]  # the lines between two blank ones
 
 
-def wrap_width(blocks: list[Block]) -> int | None:
+def wrap_width(blocks: list[Lines]) -> int | None:
     """Where lines break in mid-sentence, if many do so at about one width."""
     breaks = [(a.rstrip(), b) for block in blocks for a, b in pairwise(block)]
     breaks = [(a, b) for a, b in breaks if len(a) >= _NARROWEST]
@@ -26,7 +26,7 @@ def wrap_width(blocks: list[Block]) -> int | None:
     return width if alike > 0.7 * len(widths) and (width < 100 or alike > 4) else None
 
 
-def wrapped_paragraphs(blocks: list[Block], width: int) -> list[Block]:
+def wrapped_paragraphs(blocks: list[Lines], width: int) -> list[Lines]:
     paragraphs = []
     for block in blocks:
         full = sum(_is_full(a, b, width) or _runs_on(a, b) for a, b in pairwise(block))
@@ -37,7 +37,7 @@ def wrapped_paragraphs(blocks: list[Block], width: int) -> list[Block]:
     # Short last lines show most of the paragraphs, but not those that happen to end on a full one.
     longest = max(paragraphs, key=len)
     short = sum(
-        ends_sentence(a.rstrip()) and not _is_full(a, b, width) for a, b in pairwise(longest)
+        may_end_paragraph(a.rstrip()) and not _is_full(a, b, width) for a, b in pairwise(longest)
     )
     if short and len(longest) > 0.8 * sum(map(len, paragraphs)):
         raise DocumentError(
@@ -47,25 +47,11 @@ def wrapped_paragraphs(blocks: list[Block], width: int) -> list[Block]:
     return paragraphs
 
 
-def split_at_line_breaks(lines: list[str]) -> list[str]:
-    """In a format with real paragraphs, some writers still end theirs with a line break."""
-    paragraphs: list[Block] = [[]]
-    for line in map(str.strip, lines):
-        paragraphs[-1].append(line)
-        if not line or (len(line) > 100 and ends_sentence(line)):
-            paragraphs.append([])
-    return [" ".join(paragraph) for paragraph in paragraphs]
-
-
-def unwrap(lines: Block) -> str:
+def unwrap(lines: Lines) -> str:
     if len(lines) == 1:
         return lines[0]
     stripped = [line.strip() for line in lines]
     return "".join(s if _BROKEN_AT_DASH.search(s[-2:]) else f"{s} " for s in stripped).rstrip()
-
-
-def ends_sentence(line: str) -> bool:
-    return bool(_SENTENCE_END.search(line[-6:]))
 
 
 def indent_of(line: str) -> int:
@@ -76,7 +62,7 @@ def _runs_on(line: str, following: str) -> bool:
     line = line.rstrip()
     return (
         len(line) >= _NARROWEST
-        and not ends_sentence(line)
+        and not may_end_paragraph(line)
         and following.lstrip("> \t")[:1].islower()
     )
 
@@ -89,7 +75,7 @@ def _is_full(line: str, following: str, width: int) -> bool:
     )
 
 
-def _split_at_marks(block: Block) -> list[Block]:
+def _split_at_marks(block: Lines) -> list[Lines]:
     """At list items, and at indented first lines."""
     margin = min(map(indent_of, block))
     hangs = any(indent_of(b) > margin and _runs_on(a, b) for a, b in pairwise(block))
@@ -100,7 +86,7 @@ def _split_at_marks(block: Block) -> list[Block]:
         and (
             (
                 _LIST_ITEM.match(following)
-                and (_LIST_ITEM.match(block[0]) or ends_sentence(line.rstrip()))
+                and (_LIST_ITEM.match(block[0]) or may_end_paragraph(line.rstrip()))
             )
             or (indent_of(following) > margin and not hangs)
         )

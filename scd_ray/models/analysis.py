@@ -31,6 +31,9 @@ class Analysis:
     paragraph_roles: list[Role]  # all but prose were left out of the verdict
     paragraphs: list[str]
     evidence: list[Evidence]  # empty without a flag, and from a model that cannot tell
+    paragraph_spans: list[list[int]]  # each paragraph's start and end in the document's text
+    unjudged_share: float  # of the document's words
+    notices: list[str]  # of text that was hidden, disguised or not read
 
     def solution(self) -> dict[str, Any]:
         """The answer under PAN's keys."""

@@ -48,7 +48,20 @@ def analysis_of(selection: Selection, finding: Finding | None) -> Analysis:
         paragraph_roles=selection.roles,
         paragraphs=selection.paragraphs,
         evidence=list(finding.evidence),
+        paragraph_spans=selection.document.spans,
+        unjudged_share=_unjudged_share(selection),
+        notices=list(selection.notices),
     )
+
+
+def _unjudged_share(selection: Selection) -> float:
+    if selection.reason:
+        return 1.0
+    if selection.roles.count(Role.PROSE) == len(selection.roles):
+        return 0.0
+    words = [len(text.split()) for text in selection.paragraphs]
+    left_out = (n for n, role in zip(words, selection.roles, strict=True) if role is not Role.PROSE)
+    return round(sum(left_out) / sum(words), 4)
 
 
 def _for_all_paragraphs(finding: Finding, selection: Selection) -> Finding:
@@ -62,12 +75,12 @@ def _for_all_paragraphs(finding: Finding, selection: Selection) -> Finding:
     marked = [
         p for p, change in zip(finding.change_probabilities, finding.changes, strict=True) if change
     ]
-    for (_, end, one), (start, _, other) in pairwise(selection.places):
+    for (_, end, one), (start, _, other) in pairwise(selection.stretches):
         start = next((at for at in range(end + 1, start) if roles[at] is Role.HEADING), start)
         authors += [finding.authors[one]] * (start - len(authors))
         if other == one + 1:
             probabilities[start - 1] = finding.change_probabilities[one]
         elif finding.authors[one] != finding.authors[other]:
             probabilities[start - 1] = min(marked)
-    authors += [finding.authors[selection.places[-1][2]]] * (len(roles) - len(authors))
+    authors += [finding.authors[selection.stretches[-1].text]] * (len(roles) - len(authors))
     return Finding.of(authors, finding.probability, probabilities, finding.evidence)

@@ -17,6 +17,7 @@ _BATCH_CHARACTERS = 1_000_000
 
 class Model(ABC):
     most_paragraphs = MOST_PARAGRAPHS
+    template: frozenset[int] = frozenset()  # shingles of the paragraphs that its corpus repeats
 
     def __init__(self, manifest: Manifest) -> None:
         self.manifest = manifest
@@ -63,11 +64,11 @@ class Model(ABC):
         document = as_document(text)
         within_limit(len(document.paragraphs), self.most_paragraphs, "paragraphs")
         if self.manifest.for_real_documents:
-            return select_prose(document)
+            return select_prose(document, self.template)
         return select_everything(document)
 
     def _analyze_batch(self, selections: list[Selection]) -> Iterator[Analysis]:
-        documents = [selection.texts for selection in selections if len(selection.texts) > 1]
+        documents = [selection.prose for selection in selections if selection.is_comparable]
         findings = iter(self.find(documents) if documents else ())
         for selection in selections:
-            yield analysis_of(selection, next(findings) if len(selection.texts) > 1 else None)
+            yield analysis_of(selection, next(findings) if selection.is_comparable else None)

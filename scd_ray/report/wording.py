@@ -12,6 +12,10 @@ ROLE_NAMES = {
     Role.SHORT: "short line",
     Role.QUOTATION: "quotation",
     Role.REFERENCE: "reference",
+    Role.NOTE: "note",
+    Role.FORMULA: "formula",
+    Role.TABLE: "table",
+    Role.BOILERPLATE: "boilerplate",
     Role.NOT_ENGLISH: "not English prose",
 }
 

@@ -11,9 +11,11 @@ CHUNK = 1000  # characters of narration
 FEWEST_CHUNKS = 4
 _BLOCK_SIZES = (6, 12, 24)  # in chunks: from a few paragraphs to a chapter
 _MOST_BLOCKS = 200  # of one size; a longer document's are sampled evenly
-_QUANTILE = 0.85
+# Two authors set about half the pairs of blocks apart, which a high quantile shows. Many authors
+# set nearly all apart, which a low one shows. One writer seldom does that, so it counts for more.
+_QUANTILES, _WEIGHTS = (0.85, 0.35), (1, 1.8)
 # Added to two blocks' squared lengths, so that blocks near the mean do not seem far apart.
-_STEADYING = 0.7
+_STEADYING = 0.2
 
 
 class Chunks(NamedTuple):
@@ -47,7 +49,7 @@ def distances(blocks: Sequence[Array]) -> Array:
 
 
 def block_score(chunks: Array) -> float:
-    """Measure how far apart the more distant blocks of a text are, at each size of block."""
+    """Measure how far apart the blocks of a text are, at each size of block."""
     if len(chunks) < FEWEST_CHUNKS:
         return -np.inf
     scores = []
@@ -55,5 +57,5 @@ def block_score(chunks: Array) -> float:
         count = min(2 * len(chunks) // size, _MOST_BLOCKS)
         starts = np.linspace(0, len(chunks) - size, count).astype(np.int64)
         apart = distances([chunks[start : start + size] for start in starts])
-        scores.append(np.quantile(apart[starts[:, None] + size <= starts], _QUANTILE))
-    return float(np.mean(scores))
+        scores.append(np.quantile(apart[starts[:, None] + size <= starts], _QUANTILES))
+    return float((np.mean(scores, axis=0) * _WEIGHTS).max())

@@ -27,7 +27,7 @@ class LengthScale:
     sizes: list[float]
     medians: list[float]
     spreads: list[float]  # from the median to the 95th percentile
-    shoulder: float = 0.5  # the standard score of the 80th percentile
+    body: float = 0.5  # the `body_width` of the standard scores
 
     def standardize(self, scores: Array, sizes: Array) -> Array:
         """Give 0 for a usual single-author document of its size, and 1 for one in twenty."""
@@ -62,6 +62,12 @@ class Calibration:
     def combine(self, weighted: Array, sizes: Array) -> Array:
         """Give the one score for each document that the threshold applies to."""
         return self.combined.standardize(soft_maximum(weighted), sizes[:, BLOCKS])
+
+
+def body_width(standard: Array) -> float:
+    """Measure how widely the bulk of some scores lies, heedless of the highest tenth."""
+    low, high = np.quantile(standard, [0.1, 0.9])
+    return float(np.clip(standard, low, high).std()) + 1e-3
 
 
 def soft_maximum(weighted: Array) -> Array:

@@ -83,3 +83,13 @@ class Detectors:
             both = np.stack([cohesion.logits, style.logits], axis=1)
             logits.update(zip(style.numbers, both, strict=True))
         return scores, logits
+
+
+def cohesion_breaks(windows: Sequence[Window], length: int) -> Array:
+    """Give each boundary's logit of a break, averaged over the windows that hold it."""
+    total, count = np.zeros(length - 1), np.zeros(length - 1)
+    for window in windows:
+        breaks = -np.diagonal(window.logits[COHESION], 1)
+        total[window.start : window.start + len(breaks)] += breaks
+        count[window.start : window.start + len(breaks)] += 1
+    return total / count

@@ -8,6 +8,7 @@ from scd_ray.models.general.verifier import Verifier
 
 COHESION_GRAPH, STYLE_GRAPH = "cohesion.onnx", "style.onnx"
 COHESION_WEIGHTS = "cohesion.npz"  # for `adapt` to train on from
+TEMPLATE = "template.npz"  # only in an adapted model
 CALIBRATION = "calibration.json"
 
 

@@ -10,23 +10,12 @@ from scipy.special import expit
 
 from scd_ray.arrays import Array
 from scd_ray.models.general.blocks import distances
-from scd_ray.models.general.detectors import COHESION, Window
 from scd_ray.models.general.window_authors import Attribution
 
 _STYLE_WEIGHT = 8.0
 _OTHER_GUEST = 0.5  # the distance at which a passage is not by an earlier passage's author
 _GUEST_CHARACTERS = 3000  # of two passages, at which their distance counts half
 _MOST_GUESTS = 20  # the latest, with whom a passage is compared
-
-
-def cohesion_breaks(windows: Sequence[Window], length: int) -> Array:
-    """Give each boundary's logit of a break, averaged over the windows that hold it."""
-    total, count = np.zeros(length - 1), np.zeros(length - 1)
-    for window in windows:
-        breaks = -np.diagonal(window.logits[COHESION], 1)
-        total[window.start : window.start + len(breaks)] += breaks
-        count[window.start : window.start + len(breaks)] += 1
-    return total / count
 
 
 def with_passages(

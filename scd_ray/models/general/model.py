@@ -6,7 +6,7 @@ from itertools import accumulate, chain
 
 import numpy as np
 
-from scd_ray.arrays import Array
+from scd_ray.arrays import Array, unpack
 from scd_ray.documents.document import Document
 from scd_ray.errors import UsageError
 from scd_ray.features.extractor import FeatureExtractor
@@ -17,14 +17,29 @@ from scd_ray.models.allpairs.windows import load_network, mean_pair_logits, pair
 from scd_ray.models.analysis import Baseline, Evidence, Verification
 from scd_ray.models.finding import Finding
 from scd_ray.models.general.calibration import SHARPNESS
-from scd_ray.models.general.detectors import BLOCKS, COHESION, NETWORKS, STYLE, Detectors, Window
-from scd_ray.models.general.files import CALIBRATION, COHESION_GRAPH, STYLE_GRAPH, Calibrations
+from scd_ray.models.general.detectors import (
+    BLOCKS,
+    COHESION,
+    NETWORKS,
+    STYLE,
+    Detectors,
+    Window,
+    cohesion_breaks,
+)
+from scd_ray.models.general.files import (
+    CALIBRATION,
+    COHESION_GRAPH,
+    STYLE_GRAPH,
+    TEMPLATE,
+    Calibrations,
+)
 from scd_ray.models.general.verification import Comparer, Reference
 from scd_ray.models.general.window_authors import Attribution, attribute_window
 from scd_ray.models.manifest import Manifest
 from scd_ray.models.model import Model, References
 from scd_ray.models.selection import Text
 
+_SIGN_OF_PARTS = -0.3  # a flagged text whose blocks alone score above this is divided into parts
 _NAMES = {STYLE: Evidence.STYLE, BLOCKS: Evidence.STYLE, COHESION: Evidence.COHESION}
 
 
@@ -36,6 +51,8 @@ class GeneralModel(Model):
         self.detectors = Detectors(cohesion, style, manifest.settings["window"])
         self.calibrations = Calibrations.from_bytes(files[CALIBRATION])
         self.calibration = self.calibrations.changes
+        if TEMPLATE in files:
+            self.template = frozenset(unpack(files[TEMPLATE])["shingles"].tolist())
         self.point = OperatingPoint(**manifest.operating_point)
 
     def find(self, documents: list[list[str]]) -> list[Finding]:
@@ -57,10 +74,14 @@ class GeneralModel(Model):
             flagged, kinds = scores[number] > self.point.threshold, named[number].tolist()
             if len(windows) == 1:
                 found = attribute_window(windows[0].scores, windows[0].logits, shares[number])
-            else:
+            elif flagged:
+                has_parts = kinds[BLOCKS] or alone[number, BLOCKS] > _SIGN_OF_PARTS
                 found = self._attribute_long(
-                    windows, features.styles, rows[number], measured.sizes[number], flagged, kinds
+                    windows, features.styles, rows[number], measured.sizes[number], has_parts
                 )
+            else:
+                breaks = cohesion_breaks(windows, len(rows[number]))
+                found = Attribution(np.zeros(len(rows[number]), np.int64), sigmoid(breaks))
             evidence = sorted({_NAMES[kind] for kind in _NAMES if kinds[kind]}, reverse=True)
             findings.append(_finding(found, probabilities[number], evidence if flagged else []))
         return findings
@@ -112,23 +133,20 @@ class GeneralModel(Model):
         styles: Styles,
         rows: Array,
         sizes: Array,
-        flagged: bool,
-        kinds: list[bool],
+        has_parts: bool,
     ) -> Attribution:
         # Imported late: SciPy and ruptures take longer to load than an essay takes to score.
-        from scd_ray.models.general.long_authors import cohesion_breaks, with_passages
+        from scd_ray.models.general.long_authors import with_passages
         from scd_ray.models.general.parts import attribute_parts
 
+        vectors, weights = styles.author_vectors[rows], styles.weights[rows]
         breaks = cohesion_breaks(windows, len(rows))
         parts = Attribution(np.zeros(len(rows), np.int64), np.zeros(len(breaks)))
-        if not flagged:
-            return parts._replace(changes=sigmoid(breaks))
-        vectors, weights = styles.author_vectors[rows], styles.weights[rows]
-        if kinds[BLOCKS]:
+        if has_parts:
             parts = attribute_parts(vectors, weights, breaks)
         weighted = self._weighted_windows(np.array([window.scores for window in windows]), sizes)
         scores = self.calibration.combine(weighted, np.tile(sizes, (len(windows), 1)))
-        count = max((scores > self.point.threshold).sum(), kinds[COHESION] or kinds[STYLE])
+        count = max((scores > self.point.threshold).sum(), not has_parts)
         shares = _network_shares(weighted)
         standing_out = [
             (windows[n].start, attribute_window(windows[n].scores, windows[n].logits, shares[n]))

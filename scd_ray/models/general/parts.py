@@ -14,43 +14,86 @@ from scd_ray.models.general.window_authors import Attribution
 
 _MOST_CHUNKS = 1500  # the search is quadratic, so a very long text gets larger chunks
 _SHORTEST_PART = 2  # in chunks
-_PENALTY = 1.7  # for a change point, in units of one chunk's noise
-_SAME_AUTHOR = 0.25  # the distance up to which parts are put together
-_SHRINKAGE = 1.0  # chunks; the distance between short parts counts for less
-_STYLE_WEIGHT = 30.0
+_PENALTY = 1.15  # for a candidate change, in units of one chunk's noise
+# A candidate stays if its gain in those units, plus its weighted break in cohesion, reaches this.
+_LEAST_GAIN, _BREAK_WEIGHT = 1.8, 0.5
+_SAME_AUTHOR = 0.16  # the distance up to which parts are put together
+_SHRINKAGE = 3.0  # chunks; the distance between short parts counts for less
+_STYLE_WEIGHT = 10.0  # against the breaks, in placing a change
 _NEARBY = 1200  # characters, about 200 words
+
+
+class _Text:
+    """Running sums of a text's author vectors, which give any stretch's mean at once."""
+
+    def __init__(self, vectors: Array, weights: Array, breaks: Array, noise: float) -> None:
+        self.breaks, self._noise = breaks, noise
+        self.positions = np.concatenate([[0], np.cumsum(weights, dtype=np.float64)])
+        self._sums = np.zeros((len(vectors) + 1, vectors.shape[1]))
+        np.cumsum(vectors * weights[:, None], axis=0, out=self._sums[1:])
+
+    def mean(self, start: int, end: int) -> Array:
+        length = self.positions[end] - self.positions[start]
+        return np.asarray((self._sums[end] - self._sums[start]) / length)
+
+    def place(self, start: int, cut: int, end: int) -> tuple[int, float]:
+        """Move a change to the likeliest paragraph. Give it, and the chance that it is so near."""
+        before, after = self.mean(start, cut), self.mean(cut, end)
+        cuts = np.arange(start + 1, end)
+        # How much better the text up to each cut fits the style before than the style after.
+        fits = self._sums[cuts] @ (before - after)
+        fits -= self.positions[cuts] * ((before + after) @ (before - after) / 2)
+        chances = softmax(_STYLE_WEIGHT * fits / self._noise + self.breaks[cuts - 1])
+        best = int(cuts[chances.argmax()])
+        return best, chances[np.abs(self.positions[cuts] - self.positions[best]) <= _NEARBY].sum()
+
+    def gain(self, start: int, cut: int, end: int) -> float:
+        lengths = np.diff(self.positions[[start, cut, end]])
+        gap = np.square(self.mean(start, cut) - self.mean(cut, end)).sum()
+        return float(gap / (1 / lengths).sum() / self._noise + _BREAK_WEIGHT * self.breaks[cut - 1])
 
 
 def attribute_parts(vectors: Array, weights: Array, breaks: Array) -> Attribution:
     """Find at least two parts. `breaks` are the logits of a break in cohesion at each boundary."""
     chunks = chunks_of(vectors, weights, max(CHUNK, weights.sum() / _MOST_CHUNKS))
-    edges = _change_points(chunks.vectors)
-    labels, doubt = _cluster([chunks.vectors[start:end] for start, end in pairwise(edges)])
-    kept = np.flatnonzero(np.diff(labels, prepend=-1))
-    labels, starts = labels[kept], [*chunks.starts[np.array(edges)[kept]], len(vectors)]
+    text = _Text(
+        vectors, weights, breaks, _noise(chunks.vectors) * weights.sum() / len(chunks.starts)
+    )
+    edges = [*chunks.starts[_change_points(chunks.vectors)[:-1]].tolist(), len(vectors)]
+    _place(edges, text)
+    _drop_weak_changes(edges, text)
+    labels, doubt = _cluster([_chunked(vectors[a:b], weights[a:b]) for a, b in pairwise(edges)])
 
-    rough = np.repeat(labels, np.diff(starts))
-    means = {
-        label: np.average(vectors[rough == label], axis=0, weights=weights[rough == label])
-        for label in set(labels)
-    }
-    positions = np.cumsum(weights)
-    noise = _noise(chunks.vectors) * positions[-1] / len(chunks.starts)
+    kept = np.flatnonzero(np.diff(labels, prepend=-1))
+    labels, edges = labels[kept], [*(edges[number] for number in kept), len(vectors)]
+    nearness = _place(edges, text)
     changes = np.zeros(len(breaks))
-    for number, (before, after) in enumerate(pairwise(labels), start=1):
-        span = slice(starts[number - 1], starts[number + 1])
-        # How much better each paragraph fits the author before than the one after.
-        gains = (vectors[span] - (means[before] + means[after]) / 2) @ (
-            means[before] - means[after]
-        )
-        fits = _STYLE_WEIGHT * np.cumsum(gains * weights[span])[:-1] / noise
-        boundaries = np.arange(span.start, span.stop - 1)
-        chances = softmax(fits + breaks[boundaries])
-        best = boundaries[chances.argmax()]
-        starts[number] = best + 1
-        nearby = np.abs(positions[boundaries] - positions[best]) <= _NEARBY
-        changes[best] = (1 - doubt[before, after]) * chances[nearby].sum()
-    return Attribution(np.repeat(labels, np.diff(starts)), changes)
+    changes[np.array(edges[1:-1]) - 1] = (1 - doubt[labels[:-1], labels[1:]]) * nearness
+    return Attribution(np.repeat(labels, np.diff(edges)), changes)
+
+
+def _place(edges: list[int], text: _Text) -> list[float]:
+    """Move each inner edge to its paragraph, and give the chances that they are near the truth."""
+    chances = []
+    for number in range(1, len(edges) - 1):
+        edges[number], chance = text.place(*edges[number - 1 : number + 2])
+        chances.append(chance)
+    return chances
+
+
+def _drop_weak_changes(edges: list[int], text: _Text) -> None:
+    gains = [text.gain(*edges[number : number + 3]) for number in range(len(edges) - 2)]
+    while len(gains) > 1 and min(gains) < _LEAST_GAIN:
+        weakest = gains.index(min(gains))
+        del gains[weakest], edges[weakest + 1]
+        for number in range(max(0, weakest - 1), min(weakest + 1, len(gains))):
+            gains[number] = text.gain(*edges[number : number + 3])
+
+
+def _chunked(vectors: Array, weights: Array) -> Array:
+    """Give at least two chunks, which `distances` needs. A lone paragraph counts twice."""
+    chunks = chunks_of(vectors, weights, min(CHUNK, weights.sum() / 2.01)).vectors
+    return chunks if len(chunks) > 1 else np.repeat(chunks, 2, axis=0)
 
 
 def _change_points(chunks: Array) -> list[int]:
@@ -71,7 +114,7 @@ def _cluster(parts: list[Array]) -> tuple[Array, Array]:
     members = np.eye(labels.max() + 1)[labels] * sizes[:, None]
     members /= members.sum(axis=0)
     between = members.T @ apart @ members
-    return labels, 1 / (1 + np.exp(8 * (between - _SAME_AUTHOR / 2)))
+    return labels, 1 / (1 + np.exp(10 * (between - _SAME_AUTHOR)))
 
 
 def _noise(chunks: Array) -> float:

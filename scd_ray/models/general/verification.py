@@ -8,12 +8,13 @@ import numpy as np
 from scd_ray.arrays import Array
 from scd_ray.features.extractor import FeatureExtractor
 from scd_ray.features.normalization import without_typography
+from scd_ray.features.words import shingles_of
 from scd_ray.models.analysis import Agreement, Baseline, Verification
+from scd_ray.models.boilerplate import is_repeated
 from scd_ray.models.general.verifier import Sample, Verifier, compare_samples, sample_of
 from scd_ray.models.selection import Selection
 
 FEWEST_WORDS = 150
-_SHINGLE = 5  # words
 _SAME_TEXT = 0.5  # the share of shingles in common at which two texts are drafts of one
 
 
@@ -28,7 +29,7 @@ class Reference:
     @classmethod
     def of(cls, name: str, selection: Selection) -> "Reference":
         paragraphs = [without_typography(text) for text in selection.prose]
-        return cls(name, paragraphs, [_shingles(text) for text in paragraphs])
+        return cls(name, paragraphs, shingles_of(paragraphs))
 
     @property
     def words(self) -> int:
@@ -36,11 +37,7 @@ class Reference:
 
     def without(self, shingles: set[int]) -> "Reference":
         """Drop the paragraphs that are mostly made of these shingles."""
-        kept = [
-            at
-            for at, own in enumerate(self.shingles)
-            if len(own & shingles) <= _SAME_TEXT * len(own)
-        ]
+        kept = [at for at, own in enumerate(self.shingles) if not is_repeated(own, shingles)]
         return Reference(
             self.name, [self.paragraphs[at] for at in kept], [self.shingles[at] for at in kept]
         )
@@ -107,8 +104,3 @@ def _why_inconclusive(
     if sum(reference.words for reference in usable) < FEWEST_WORDS:
         return f"too little text: the references need at least {FEWEST_WORDS} words of other prose"
     return None
-
-
-def _shingles(text: str) -> set[int]:
-    words = text.lower().split()
-    return set(map(hash, zip(*(words[at:] for at in range(_SHINGLE)), strict=False)))

@@ -9,15 +9,17 @@ from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
+from scd_ray.arrays import pack
 from scd_ray.errors import UsageError
 from scd_ray.features.normalization import without_typography
 from scd_ray.models.folder import SavedModel
-from scd_ray.models.general.files import CALIBRATION
+from scd_ray.models.general.files import CALIBRATION, TEMPLATE
 from scd_ray.models.general.model import GeneralModel
 from scd_ray.models.manifest import Manifest
 from scd_ray.progress import Progress, silent
 from scd_ray.training.general.recalibration import recalibrated
 from scd_ray.training.general.sources import Source, paragraphs_of, texts_of
+from scd_ray.training.general.templates import without_template
 
 FEWEST_DOCUMENTS = 30
 FEWEST_TO_TRAIN = 500
@@ -68,11 +70,12 @@ def adapt(
 ) -> Adaptation:
     """Each source is the prose of one document, and most are taken to have one author."""
     # A second copy would pass for another author, or leak into the part held aside.
-    distinct = {tuple(source.paragraphs): source for source in reversed(sources)}
+    distinct = list({tuple(source.paragraphs): source for source in sources}.values())
+    template, prose = without_template([source.paragraphs for source in distinct])
     sources = [
-        source._replace(paragraphs=list(map(without_typography, source.paragraphs)))
-        for source in reversed(distinct.values())
-        if len(source.paragraphs) > 1
+        source._replace(paragraphs=list(map(without_typography, own)))
+        for source, own in zip(distinct, prose, strict=True)
+        if len(own) > 1
     ]
     require_documents(len(sources))
     model = GeneralModel(base.manifest, base.files)
@@ -101,15 +104,20 @@ def adapt(
         training_data={
             "base": base.fingerprint,
             "documents": len(sources),
+            "repeated_paragraphs": sum(len(s.paragraphs) for s in distinct) - sum(map(len, prose)),
             "held_aside": len(documents) if tuned else 0,
             "retrained": bool(tuned),
         },
         scores=tuned.scores if tuned else {},
         operating_point=asdict(model.point),
     )
+    files = {
+        CALIBRATION: stored.to_bytes(),
+        TEMPLATE: pack({"shingles": np.array(sorted(template), np.uint64)}),
+    }
     return Adaptation(
         manifest,
-        base.files | (tuned.files if tuned else {}) | {CALIBRATION: stored.to_bytes()},
+        base.files | (tuned.files if tuned else {}) | files,
         float(np.mean(model.calibration.scores(before) > model.point.threshold)),
         float(np.mean(calibration.scores(after) > model.point.threshold)),
     )

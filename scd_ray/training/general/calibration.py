@@ -8,7 +8,7 @@ import numpy as np
 
 from scd_ray.arrays import Array
 from scd_ray.models.allpairs.operating_point import OperatingPoint
-from scd_ray.models.general.calibration import Calibration, LengthScale, soft_maximum
+from scd_ray.models.general.calibration import Calibration, LengthScale, body_width, soft_maximum
 from scd_ray.models.general.detectors import BLOCKS, NETWORKS, Measurements
 from scd_ray.training.allpairs.calibration import platt_scaling, thresholds_for
 
@@ -48,8 +48,7 @@ def fit_scale(scores: Array, sizes: Array) -> LengthScale:
         medians.tolist(),
         np.maximum(highs - medians, _SMALLEST_SPREAD).tolist(),
     )
-    shoulder = np.quantile(scale.standardize(scores, sizes), 0.8)
-    return replace(scale, shoulder=max(float(shoulder), _SMALLEST_SPREAD))
+    return replace(scale, body=body_width(scale.standardize(scores, sizes)))
 
 
 def operating_point(
@@ -78,5 +77,5 @@ def _extended(scale: LengthScale) -> LengthScale:
         [*scale.sizes, _LARGEST_PARAGRAPHS],
         [*scale.medians, scale.medians[-1] + rise],
         [*scale.spreads, scale.spreads[-1]],
-        scale.shoulder,
+        scale.body,
     )

@@ -190,7 +190,7 @@ def _long_passages(
     texts = [text for text in corpus.texts(Origin.PERSON, held=True) if len(text.rows) > window]
     if not texts:
         return []
-    chances = chances_of(texts) * np.log([len(text.rows) / window for text in texts]) ** 2
+    chances = chances_of(texts) * np.minimum([len(text.rows) - window for text in texts], 100)
     passages = []
     for number in random.choice(len(texts), count, p=chances / chances.sum()):
         rows = texts[number].rows
@@ -203,7 +203,7 @@ def _long_passages(
     books = defaultdict(list)
     for text in texts:
         if is_book(text.rows) and corpus.sources[text.text].work:
-            books[text.author].append(text.rows)
+            books[text.genre, text.author].append(text.rows)
     shelves = [shelf for shelf in books.values() if len(shelf) > 1]
     wanted = sum(map(is_book, passages)) * _COLLECTED_SHARE / (1 - _COLLECTED_SHARE)
     for number in range(round(wanted) if shelves else 0):

@@ -1,0 +1,42 @@
+"""Tell English prose from other languages and from code, by its commonest words."""
+
+from scd_ray.documents.sentences import may_end_paragraph
+
+SHORTEST_PROSE = 100  # characters; the models were trained on nothing shorter
+
+_ONLY_ENGLISH = frozenset(
+    """the and of that it with you this not but they from which would can if there their what when
+    were been your should about she his more than because it's don't i'm some our how""".split()
+)
+# These are common in Danish, Dutch, Polish or others too, so they count only beside the above.
+_ENGLISH = _ONLY_ENGLISH | set("to for are be have or by at has will had we my all".split())
+_FOREIGN = frozenset(
+    """og er det som af av til ikke jeg med har på och att är inte een het niet zijn dat ik voor
+    und der das ist nicht ich sie les des est une que pas los las una por não che nie się jest
+    że je se na jsem care și""".split()
+)
+
+
+def is_english(text: str, least_share: float) -> bool:
+    # The first third nearly always holds enough English words for the whole.
+    opening = text[: len(text) // 3].lower().split()[:-1]
+    if _count(opening, _ONLY_ENGLISH) >= least_share * (text.count(" ") + 1):
+        return True
+    words = text.lower().split()
+    is_outnumbered = _count(words, _FOREIGN) > _count(words, _ONLY_ENGLISH) + 1
+    return _count(words, _ENGLISH) >= least_share * max(len(words), 1) and not is_outnumbered
+
+
+def english_share(text: str) -> float:
+    words = text.lower().split()
+    return _count(words, _ENGLISH) / max(len(words), 1)
+
+
+def reads_as_prose(text: str) -> bool:
+    """For text set as code is: a pasted passage often has just such a font or indent."""
+    is_whole = len(text) >= SHORTEST_PROSE and may_end_paragraph(text.rstrip())
+    return is_whole and english_share(text) > 0.15
+
+
+def _count(words: list[str], known: frozenset[str]) -> int:
+    return sum(map(known.__contains__, words))

@@ -1,0 +1,107 @@
+"""Recognise text that came with a document: declarations, instructions, licences and the like."""
+
+import re
+from collections.abc import Sequence, Set
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from scd_ray.arrays import Array, unpack
+from scd_ray.documents.document import Role
+from scd_ray.features.words import Words, hash_words, shingles_of
+
+WEIGHTS = Path(__file__).with_name("shipped") / "boilerplate.npz"
+BUCKET_BITS = 17
+# The logit that a paragraph needs, which is lower where boilerplate is expected.
+_ANYWHERE, _AT_AN_END, _EXPECTED = -0.3, -2.3, -3.3
+_NEAR_AN_END = 3  # paragraphs of prose
+_REPEATED = 0.6  # the share of a paragraph's shingles
+_TITLE = re.compile(
+    r"[\d.# ]*(?:[\w'-]+ ){0,3}(?:declaration|acknowledge?ments?|instructions|prompt|disclaimer|"
+    r"disclosure|licen[cs]e|copyright|pledge|biography|about the authors?|assignment(?: brief)?|"
+    r"task|question|statement|cover sheet)(?: \w+){0,3}:?",
+    re.I,
+)
+# How Project Gutenberg and its mirrors frame a book.
+_BOOK_FRAME = re.compile(r"\*{3} ?(START|END) OF (?:THE|THIS) .{0,40}E(?:BOOK|TEXT)", re.I)
+
+
+def mark_boilerplate(paragraphs: list[str], roles: list[Role], template: Set[int]) -> None:
+    """Change the roles in place. `template` holds the shingles that a corpus repeats."""
+    _mark_outside_frame(paragraphs, roles)
+    prose = [at for at, role in enumerate(roles) if role is Role.PROSE]
+    if not prose:
+        return
+    texts = [paragraphs[at] for at in prose]
+    logits = boilerplate_logits(texts).tolist()
+    if template:
+        for number, shingles in enumerate(shingles_of(texts)):
+            if is_repeated(shingles, template):
+                logits[number] = np.inf
+    if max(logits) <= _EXPECTED:
+        return
+    is_boilerplate = [
+        logit > (_EXPECTED if _follows_title(at, paragraphs, roles) else _ANYWHERE)
+        for at, logit in zip(prose, logits, strict=True)
+    ]
+    for order in (range(len(prose)), range(len(prose))[::-1]):
+        # From each end inwards, until the writer's own prose begins.
+        for step, number in enumerate(order):
+            is_enclosed = any(is_boilerplate[n] for n in order[step + 1 : _NEAR_AN_END])
+            if not (
+                is_boilerplate[number]
+                or logits[number] > (_EXPECTED if is_enclosed else _AT_AN_END)
+            ):
+                break
+            is_boilerplate[number] = True
+    for at, found in zip(prose, is_boilerplate, strict=True):
+        if found:
+            roles[at] = Role.BOILERPLATE
+
+
+def is_repeated(shingles: Set[int], elsewhere: Set[int]) -> bool:
+    """Tell whether a paragraph stands elsewhere too, but for a name or a few changed words."""
+    return len(shingles & elsewhere) > _REPEATED * len(shingles)
+
+
+def boilerplate_logits(paragraphs: Sequence[str]) -> Array:
+    """Score each paragraph by a logistic regression on its words, stems and word pairs."""
+    weights, bias = _classifier()
+    words = hash_words(paragraphs)
+    totals = np.zeros(len(words.hashes) + 1)
+    np.cumsum(weights[buckets_of(words)].sum(axis=1) * words.is_new, out=totals[1:])
+    starts, ends = words.starts[:-1], words.starts[1:]
+    return np.asarray((totals[ends] - totals[starts]) * length_scale(ends - starts) + bias)
+
+
+def buckets_of(words: Words) -> Array:
+    return np.asarray(words.hashes * np.uint32(2_654_435_761) >> np.uint32(32 - BUCKET_BITS))
+
+
+def length_scale(word_counts: Array) -> Array:
+    """Evidence grows with a paragraph's length, but more slowly, and not past a page."""
+    return np.asarray(np.minimum(word_counts + 1, 60) ** 0.5 / (word_counts + 1))
+
+
+@cache
+def _classifier() -> tuple[Array, float]:
+    stored = unpack(WEIGHTS.read_bytes())
+    return stored["weights"].astype(np.float64), float(stored["bias"])
+
+
+def _follows_title(at: int, paragraphs: list[str], roles: list[Role]) -> bool:
+    is_title = at > 0 and roles[at - 1] in (Role.HEADING, Role.SHORT)
+    return is_title and bool(_TITLE.fullmatch(paragraphs[at - 1][:100]))
+
+
+def _mark_outside_frame(paragraphs: list[str], roles: list[Role]) -> None:
+    is_outside, inside_since = False, 0
+    for at, text in enumerate(paragraphs):
+        if text.startswith("***") and (frame := _BOOK_FRAME.match(text)):
+            is_outside = frame[1].upper() == "END"
+            start = at if is_outside else inside_since
+            roles[start : at + 1] = [Role.BOILERPLATE] * (at + 1 - start)
+            inside_since = at
+        elif is_outside:
+            roles[at] = Role.BOILERPLATE

@@ -1,0 +1,1 @@
+"""Train the boilerplate classifier, on model-written examples against real prose."""
