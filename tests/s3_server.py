@@ -4,10 +4,11 @@ import http.client
 import random
 import subprocess
 import threading
+import time
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, unquote, urlsplit
 
 import boto3
 from botocore.config import Config
@@ -56,33 +57,77 @@ def faulty_proxy(endpoint, share):
     """Yields its address and the count of each fault that it has caused."""
     rng, faults = random.Random(0), Counter()
 
+    def handle(request):
+        fault = (
+            rng.choice(["503", "dropped", "unanswered", "cut off"])
+            if rng.random() < share
+            else None
+        )
+        faults[fault] += 1
+        request.close_connection = bool(fault)
+        if fault == "503":
+            request.refuse(503, "SlowDown")
+        elif fault != "dropped":
+            response = request.forward()
+            if fault != "unanswered":
+                request.answer(*response, bool(fault))
+
+    with _proxy(endpoint, handle) as address:
+        yield address, faults
+
+
+@contextmanager
+def amazon_like_proxy(endpoint, prefixes):
+    """Answers as Amazon documents it for a role limited to some prefixes of the bucket.
+
+    It also throttles for five seconds from the first document, and has the first conditional write
+    conflict. Yields its address and the count of each refusal.
+    """
+    refusals, throttled_until = Counter(), []
+
+    def handle(request):
+        address = urlsplit(request.path)
+        key = parse_qs(address.query).get("prefix", [unquote(address.path[len("/tests/") :])])[0]
+        if "/problem-" in key and not throttled_until:
+            throttled_until.append(time.monotonic() + 5)
+        if not key.startswith(tuple(prefixes)):
+            refusal = 403, "AccessDenied"
+        elif throttled_until and time.monotonic() < throttled_until[0]:
+            refusal = 503, "SlowDown"
+        elif "If-None-Match" in request.headers and not refusals[409]:
+            refusal = 409, "ConditionalRequestConflict"
+        elif (response := request.forward())[0] == 404:
+            refusal = 403, "AccessDenied"
+        else:
+            request.answer(*response)
+            return
+        refusals[refusal[0]] += 1
+        request.refuse(*refusal)
+
+    with _proxy(endpoint, handle) as address:
+        yield address, refusals
+
+
+@contextmanager
+def _proxy(endpoint, handle):
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
 
         def relay(self):
-            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            fault = (
-                rng.choice(["503", "dropped", "unanswered", "cut off"])
-                if rng.random() < share
-                else None
-            )
-            faults[fault] += 1
-            self.close_connection = bool(fault)
-            if fault == "503":
-                self.answer(503, [], b"<Error><Code>SlowDown</Code></Error>")
-            elif fault != "dropped":
-                upstream = http.client.HTTPConnection(urlsplit(endpoint).netloc)
-                upstream.request(
-                    self.command,
-                    self.path,
-                    body,
-                    {k: v for k, v in self.headers.items() if k != "Expect"},
-                )
+            self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            handle(self)
+
+        def forward(self):
+            upstream = http.client.HTTPConnection(urlsplit(endpoint).netloc)
+            headers = {name: value for name, value in self.headers.items() if name != "Expect"}
+            upstream.request(self.command, self.path, self.body, headers)
+            with closing(upstream):
                 response = upstream.getresponse()
-                content = response.read()
-                upstream.close()
-                if fault != "unanswered":
-                    self.answer(response.status, response.getheaders(), content, bool(fault))
+                return response.status, response.getheaders(), response.read()
+
+        def refuse(self, status, code):
+            error = f"<Error><Code>{code}</Code></Error>" * (self.command != "HEAD")
+            self.answer(status, [], error.encode())
 
         def answer(self, status, headers, content, cut=False):
             self.send_response_only(status)
@@ -103,5 +148,5 @@ def faulty_proxy(endpoint, share):
 
     with Server(("127.0.0.1", 0), Handler) as proxy:
         threading.Thread(target=proxy.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{proxy.server_port}", faults
+        yield f"http://127.0.0.1:{proxy.server_port}"
         proxy.shutdown()

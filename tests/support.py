@@ -10,6 +10,13 @@ import time
 from itertools import pairwise
 from pathlib import Path
 
+import pandas as pd
+
+from scd_ray.batch import run as batch
+from scd_ray.batch.scoring import Scoring
+from scd_ray.documents.corpus import Corpus
+from scd_ray.documents.rows import Columns
+from scd_ray.models.folder import read_model
 from scd_ray.storage import folder_at
 
 ROOT = Path(__file__).parent.parent
@@ -104,3 +111,15 @@ def wait_for(condition, seconds=120):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.05)
     return value
+
+
+def predict(sources, output, model="general", columns=None, **options):
+    """Run in this process, and give the summary."""
+    corpus = Corpus.at(sources if isinstance(sources, list) else [sources], columns or Columns())
+    return batch.run(
+        corpus, folder_at(output), Scoring(read_model(model)), batch.Options(**options)
+    )[0]
+
+
+def table(output):
+    return pd.read_parquet(output / "results.parquet").set_index("document").sort_index()

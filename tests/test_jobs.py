@@ -1,6 +1,9 @@
-"""The commands in jobs/, against a head and two worker nodes with authentication on."""
+"""The commands in jobs/, against a head and two worker nodes. The tests run in order."""
 
+import gzip
+import json
 import os
+import random
 import secrets
 import subprocess
 import sys
@@ -14,7 +17,17 @@ from types import SimpleNamespace
 import pandas as pd
 import psutil
 import pytest
-from support import ROOT, free_port, run, solutions, summary, upload, wait_for, write_problems
+from support import (
+    ROOT,
+    free_port,
+    paragraph,
+    run,
+    solutions,
+    summary,
+    upload,
+    wait_for,
+    write_problems,
+)
 
 import scd_ray
 from scd_ray.storage import folder_at
@@ -53,6 +66,10 @@ def cluster(s3):
         with suppress(OSError), urllib.request.urlopen(request) as response:
             return response.read().count(b'"ALIVE"')
 
+    def add_node():
+        start(sys.executable, ROOT / "tests/worker_node.py", f"127.0.0.1:{port}")
+        wait_for(lambda: living_nodes() == len(nodes), 40)
+
     with tempfile.TemporaryDirectory() as scratch:
         try:
             start(
@@ -65,10 +82,7 @@ def cluster(s3):
                 "--disable-usage-stats",
             )
             wait_for(living_nodes)
-            for count in (2, 3):  # in turn, or they race for the same socket name
-                start(sys.executable, ROOT / "tests/worker_node.py", f"127.0.0.1:{port}")
-                wait_for(lambda count=count: living_nodes() == count, 40)
-            yield SimpleNamespace(env=env, nodes=nodes)
+            yield SimpleNamespace(env=env, nodes=nodes, add_node=add_node)
         finally:
             for node in nodes:
                 kill(node)
@@ -96,6 +110,28 @@ def test_a_failed_job_exits_non_zero(cluster, bucket):
     job = submit(cluster, "score.sh", f"{bucket}/no such; $folder", f"{bucket}/out")
     assert "no such; $folder is missing or empty" in job.communicate(timeout=300)[0]
     assert job.returncode != 0
+
+
+def scores_on(node):
+    with suppress(psutil.NoSuchProcess):
+        processes = psutil.Process(node.pid).children(recursive=True)
+        return any(
+            "ShardActor" in (name := " ".join(p.cmdline())) and ".submit" in name for p in processes
+        )
+
+
+def test_a_job_waits_for_a_node_and_one_that_joins_late_gets_work(cluster, bucket, tmp_path):
+    rng = random.Random(0)
+    texts = ["\n".join(paragraph(rng.randrange(3), rng) for _ in range(7)) for _ in range(200)]
+    rows = "".join(json.dumps({"id": n, "text": texts[n % 200]}) + "\n" for n in range(60_000))
+    folder_at(bucket).write("in/t.jsonl.gz", gzip.compress(rows.encode(), 1))
+    job = submit(cluster, "score.sh", f"{bucket}/in", f"{bucket}/out", "--table-only")
+    assert any("free CPU" in line for line in job.stdout)
+    for _ in range(2):
+        cluster.add_node()
+        wait_for(lambda: scores_on(cluster.nodes[-1]), 60)
+    succeeds(job)
+    assert (summary(f"{bucket}/out")["scored"], summary(f"{bucket}/out")["workers"]) == (60_000, 2)
 
 
 def test_train_tune_and_score(cluster, problems, bucket, tmp_path):
@@ -137,6 +173,6 @@ def test_a_killed_node_loses_nothing(cluster, bucket, tmp_path):
         )
     )
     kill(cluster.nodes[1])
-    assert not folder_at(bucket).entry("results.parquet")
+    assert not folder_at(bucket).entry("summary.json")
     succeeds(job)
     assert solutions(bucket) == solutions(tmp_path / "clean")

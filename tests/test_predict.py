@@ -3,34 +3,21 @@
 import json
 import os
 import shutil
-from pathlib import PurePosixPath
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from support import EXAMPLES, run, solutions, summary
+from support import EXAMPLES, predict, run, solutions, summary, table
 
-from scd_ray.batch import predict as batch
-from scd_ray.batch.names import solution_names
-from scd_ray.batch.output import Output
-from scd_ray.documents.corpus import Corpus, Item
-from scd_ray.documents.document import Breaks
-from scd_ray.documents.tables import Columns
+from scd_ray.batch import run as batch
+from scd_ray.batch import sharding
+from scd_ray.batch.journal import Journal
+from scd_ray.documents.rows import Columns
 from scd_ray.errors import UsageError
-from scd_ray.models.folder import read_model
 from scd_ray.storage import folder_at
 
 ONE, TWO = ((EXAMPLES / name).read_text() for name in ("one-author.txt", "two-authors.txt"))
-
-
-def predict(source, output, model="general", **options):
-    corpus = Corpus.at(source, Columns(), Breaks.AUTO)
-    return batch.predict(corpus, folder_at(output), read_model(model), batch.Options(**options))[0]
-
-
-def table(output):
-    return pd.read_parquet(output / "results.parquet").set_index("document")
 
 
 @pytest.fixture
@@ -130,7 +117,7 @@ def test_a_run_that_broke_off_with_another_model_leaves_no_wrong_solution(
     predict(problems, out)
     clean = solutions(out)
     with monkeypatch.context() as patch:
-        patch.setattr(Output, "add_to_journal", lambda *_: 1 / 0)
+        patch.setattr(Journal, "record", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             predict(problems, out, "pan21")
     assert solutions(out) != clean
@@ -196,11 +183,15 @@ def test_tables(tmp_path, out, ending):
     assert table(out).error.fillna("").to_dict() == {
         "a": "",
         "../../A": "",
-        f"a (corpus.{ending}, row 3)": "another document has the same id",
-        f"(corpus.{ending}, row 4)": "the id is missing",
+        f"a (corpus.{ending}[2])": "another row of the table has the same id",
+        f"corpus.{ending}[3]": "",
         "none": "the text is missing",
     }
-    assert sorted(solutions(out)) == ["solution-..%2F..%2FA.json", "solution-a.json"]
+    assert sorted(solutions(out)) == [
+        "solution-..%2F..%2FA.json",
+        "solution-a.json",
+        f"solution-corpus.{ending}[3].json",
+    ]
     save([("b", ONE), ("../../A", TWO), ("a", TWO)])
     assert (predict(path, out).processed, table(out).verdict["a"]) == (2, "style-change")
     assert (predict(path, out, solutions=False).scored, solutions(out)) == (3, {})
@@ -208,7 +199,7 @@ def test_tables(tmp_path, out, ending):
 
 def test_a_bad_line_or_table_fails_alone(source, out):
     (source / "a.jsonl").write_text(
-        f'\ufeff{json.dumps({"id": 7, "text": ONE.split(chr(10) * 2)})}\r\n\r\n{{"id": 8, "te'
+        f'\ufeff{json.dumps({"id": 7, "text": ONE.split(chr(10) * 2)})}\r\n\r\n{{"id": 8, "te\n'
     )
     (source / "b.parquet").write_bytes(b"PAR1 cut")
     predict(source, out)
@@ -216,34 +207,11 @@ def test_a_bad_line_or_table_fails_alone(source, out):
         "deep/two.txt": "scored",
         "one.txt": "scored",
         "7": "scored",
-        "(a.jsonl, row 2)": "failed",
+        "a.jsonl[1]": "failed",
         "b.parquet": "failed",
     }
     with pytest.raises(UsageError, match="--text-column"):
-        Corpus.at(source / "a.jsonl", Columns(text="body"), Breaks.AUTO).survey()
-
-
-@given(
-    st.lists(
-        st.tuples(
-            st.lists(
-                st.sampled_from(["a", "A", "/", "..", ".txt", "%2F", "\0", "é" * 150]), min_size=1
-            ).map("".join),
-            st.booleans(),
-        ),
-        unique_by=lambda x: x[0],
-    )
-)
-def test_solution_names_are_distinct_and_inside_the_output(documents):
-    names = solution_names(
-        [Item(name, "", name, 0, 0 if is_row else None) for name, is_row in documents]
-    )
-    assert len(set(map(str.casefold, names))) == len(names)
-    for path in map(PurePosixPath, names):
-        assert not path.is_absolute()
-        assert all(
-            part != ".." and "\0" not in part and len(part.encode()) < 256 for part in path.parts
-        )
+        predict(source / "a.jsonl", out / "other", columns=Columns(text="body"))
 
 
 def test_levels_are_laid_out_as_pan_does_and_each_gets_its_model(problems, tmp_path, out):
@@ -267,7 +235,8 @@ def test_a_table_that_cannot_be_read_today_loses_nothing(source, out):
     before, whole = solutions(out), (source / "t.parquet").read_bytes()
     (source / "t.parquet").write_bytes(whole[:-50])
     (source / "loop").symlink_to("loop")
-    assert [predict(source, out).new_failures for _ in range(2)] == [1, 0]
+    for _ in range(2):
+        assert "Failed: t.parquet" in run("predict", "-i", source, "-o", out, status=1).stdout
     assert solutions(out) == before
     (source / "t.parquet").write_bytes(whole)
     assert (predict(source, out).processed, len(table(out))) == (0, 4)
@@ -284,3 +253,124 @@ def test_a_folder_of_documents_stays_in_its_corpus_after_serving_as_an_output(so
 def test_an_address_that_is_no_path(address):
     with pytest.raises(UsageError, match="neither a path"):
         folder_at(address)
+
+
+def contents(out):
+    return solutions(out), table(out).dropna(subset="verdict").multi_author_probability.to_dict()
+
+
+@pytest.mark.parametrize(
+    "left", ["an empty mount point", "a broken link", "a broken link to the file"]
+)
+def test_what_cannot_be_reached_today_keeps_its_results(source, out, tmp_path, left):
+    (source / "deep/t.jsonl").write_text(json.dumps({"id": "a", "text": ONE}))
+    predict(source, out)
+    before = contents(out)
+    path = source / ("deep/two.txt" if "file" in left else "deep")
+    path.rename(tmp_path / "away")
+    path.mkdir() if "mount" in left else path.symlink_to(tmp_path / "nowhere")
+    assert [predict(source, out).needs_attention(1) for _ in range(2)] == [True, True]
+    assert contents(out) == before
+    assert table(out).unreadable.notna()["deep/two.txt"]
+    path.rmdir() if "mount" in left else path.unlink()
+    (tmp_path / "away").rename(path)
+    assert (predict(source, out).processed, table(out).unreadable.count()) == (0, 0)
+    shutil.rmtree(source / "deep")
+    assert (predict(source, out).removed, list(solutions(out))) == (2, ["solution-one.json"])
+
+
+@pytest.mark.parametrize("fault", ["cut off", "renamed and cut off", "emptied", "zipped"])
+def test_a_damaged_table_loses_no_row(source, out, fault):
+    whole = "".join(json.dumps({"id": name, "text": ONE}) + "\n" for name in "abc")
+    (source / "t.jsonl").write_text(whole)
+    predict(source, out)
+    before = solutions(out)
+    (source / "t.jsonl").unlink()
+    name = {"renamed and cut off": "u.jsonl", "zipped": "t.zip"}.get(fault, "t.jsonl")
+    (source / name).write_text("" if fault == "emptied" else whole[: len(whole) // 2])
+    assert [predict(source, out).needs_attention(1) for _ in range(2)] == [True, True]
+    assert before.items() <= solutions(out).items()
+    assert {"a", "b", "c"} == set(
+        table(out).query("file == 't.jsonl' and status == 'scored'").index
+    )
+
+
+def test_no_stale_answer_is_kept(source, out, monkeypatch):
+    predict(source, out)
+    path, status = source / "one.txt", (source / "one.txt").stat()
+    path.write_text(ONE.replace("bees", "cats"))
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    (source / "deep/two.txt").touch()
+    assert predict(source, out).processed == 1
+    (out / "solution-one.json").write_text("")
+    assert predict(source, out).processed == 1
+    assert json.loads((out / "solution-one.json").read_text())
+    assert predict(source, out, rescore=True).processed == 2
+    monkeypatch.setattr(batch, "analysis_version", lambda: "an upgrade")
+    assert predict(source, out).processed == 2
+
+
+def test_the_analysis_version_follows_the_code(tmp_path):
+    package = shutil.copytree(EXAMPLES.parent / "scd_ray", tmp_path / "scd_ray")
+    command = [
+        sys.executable,
+        "-c",
+        "import scd_ray.batch.versions as v; print(v.analysis_version())",
+    ]
+    before = subprocess.check_output(command, cwd=tmp_path)
+    with (package / "documents/roles.py").open("a") as file:
+        file.write("FEWEST = 1")
+    assert subprocess.check_output(command, cwd=tmp_path) != before
+
+
+def test_a_name_clash_fails_only_its_documents(source, out):
+    out.mkdir()
+    (out / "deep").write_text("mine")
+    assert [(s.scored, s.failed) for s in (predict(source, out), predict(source, out))] == [
+        (1, 1)
+    ] * 2
+
+
+def test_a_kill_after_the_results_hides_no_failure(source, out, monkeypatch):
+    (source / "empty.txt").touch()
+    with monkeypatch.context() as patch:
+        patch.setattr(batch, "_summarize", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            predict(source, out)
+    assert [predict(source, out).new_failures for _ in range(2)] == [1, 0]
+    assert len(list(out.glob("runs/*.json"))) == 2
+
+
+def test_max_failures_sets_the_share_that_raises_the_status(source, out):
+    (source / "empty.txt").touch()
+    for share, status in ((0.4, 0), (0.3, 1), (0.3, 1)):
+        run("predict", "-i", source, "-o", out, "--max-failures", share, status=status)
+
+
+def test_a_rewrite_keeps_a_files_permissions(source, out):
+    predict(source, out)
+    paths = [out / "summary.json", out / "solution-one.json", *out.glob("results.parquet/*")]
+    for path in paths:
+        path.chmod(0o600)
+    predict(source, out, rescore=True)
+    assert {path.stat().st_mode & 0o777 for path in paths} == {0o600}
+
+
+def test_a_growing_corpus_is_divided_further_and_nothing_is_scored_twice(
+    problems, out, tmp_path, monkeypatch
+):
+    source = shutil.copytree(problems, tmp_path / "in")
+    rows = (
+        json.dumps({"id": path.stem, "text": path.read_text()})
+        for path in problems.glob("problem-*")
+    )
+    (source / "t.jsonl").write_text("\n".join(rows))
+    predict(source, out)
+    before, parts = contents(out), len(list(out.glob("results.parquet/*")))
+    monkeypatch.setattr(sharding, "_MOST_FILES", 10)
+    monkeypatch.setattr(sharding, "_SMALLEST_SHARD", 1000)
+    monkeypatch.setattr(sharding, "_LARGEST_TABLE_SHARD", 20_000)
+    assert (predict(source, out).processed, contents(out)) == (0, before)
+    assert len(list(out.glob("results.parquet/*"))) >= 4 * parts
+    (source / "t.jsonl").unlink()
+    assert (predict(source, out).removed, len(solutions(out))) == (120, 120)

@@ -12,7 +12,9 @@ import pandas as pd
 import psutil
 import pytest
 from s3_server import faulty_proxy
-from support import EXAMPLES, run, solutions, summary, upload, wait_for, write_problems
+from support import EXAMPLES, predict, run, solutions, summary, upload, wait_for, write_problems
+
+from scd_ray.batch.journal import Journal
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +35,7 @@ def large(tmp_path_factory):
 
 def in_mid_run(process, out):
     """Waits for a first batch to be done, and gives the run's processes."""
-    wait_for(lambda: list(out.glob(".scd-ray/journal/*.parquet")) or process.poll() is not None)
+    wait_for(lambda: list(out.glob(".scd-ray/journal/*/*.parquet")) or process.poll() is not None)
     return psutil.Process(process.pid).children(recursive=True)
 
 
@@ -56,7 +58,9 @@ def test_pan21_on_ray_and_s3_equals_one_process(corpora, bucket, tmp_path):
         assert (summary(out)["scored"], summary(out)["workers"]) == (2400, 2)
         assert solutions(out) == solutions(tmp_path / "one")
     one, ray = (
-        pd.read_parquet(tmp_path / name / "results.parquet").drop(columns="run")
+        pd.read_parquet(tmp_path / name / "results.parquet")
+        .drop(columns="run")
+        .sort_values("document", ignore_index=True)
         for name in ("one", "ray")
     )
     pd.testing.assert_frame_equal(one, ray, check_exact=True)
@@ -82,7 +86,7 @@ def test_an_unreliable_s3_is_survived(problems, clean, bucket):
 def test_a_killed_worker_and_an_overlapping_run_change_nothing(large, started, tmp_path):
     process = started("predict", "-i", large[0], "-o", tmp_path, "--workers", 2)
     workers = [
-        p for p in alive(in_mid_run(process, tmp_path)) if "ScoringActor" in " ".join(p.cmdline())
+        p for p in alive(in_mid_run(process, tmp_path)) if "ShardActor" in " ".join(p.cmdline())
     ]
     workers[0].kill()
     assert (
@@ -101,7 +105,7 @@ def test_a_stopped_driver_leaves_no_processes_and_loses_no_work(
 ):
     process = started("predict", "-i", large[0], "-o", tmp_path, "--workers", 1)
     children = in_mid_run(process, tmp_path)
-    workers = [child for child in alive(children) if "ScoringActor" in " ".join(child.cmdline())]
+    workers = [child for child in alive(children) if "ShardActor" in " ".join(child.cmdline())]
     process.send_signal(stop)
     assert process.wait(60) == status, process.stdout.read()
     # After a kill, Ray's helpers wait a minute for their head before they give up.
@@ -130,27 +134,18 @@ def test_a_document_that_kills_its_process_is_isolated(problems, clean, tmp_path
 
 
 def test_workers_that_die_on_everything_get_no_document_blamed(problems, tmp_path):
-    # Each process dies on opening any document, once a first batch is done.
+    # Each process dies on opening any document.
     out = tmp_path / "out"
     (tmp_path / "sitecustomize.py").write_text(
-        "import glob, os, sys\n"
+        "import os, sys\n"
         "sys.addaudithook(lambda event, args: event == 'open' and '/problem-' in str(args[0]) and "
-        f"glob.glob('{out}/.scd-ray/journal/*.parquet') and os._exit(9))"
+        "sys.argv[0].endswith('worker.py') and os._exit(9))"
     )
-    python(
-        f"""
-        import pytest, sys
-        from scd_ray.batch import pool
-        from scd_ray.cli import main
-        pool._HOPELESS = 4
-        sys.argv[1:] = ["predict", "-i", "{problems}", "-o", "{out}", "--workers", "1"]
-        with pytest.raises(SystemExit, match="3"):
-            main()
-        """,
-        env=os.environ | {"PYTHONPATH": str(tmp_path)},
-    )
+    fatal = os.environ | {"PYTHONPATH": str(tmp_path)}
+    result = run("predict", "-i", problems, "-o", out, "--workers", 1, env=fatal, status=3)
+    assert "keep dying" in result.stderr
     run("predict", "-i", problems, "-o", out)
-    assert summary(out)["scored"] == 120 > summary(out)["unchanged"] > 0
+    assert (summary(out)["scored"], summary(out)["failed"]) == (120, 0)
 
 
 def python(code, **options):
@@ -195,13 +190,16 @@ def test_a_private_ray_is_told_to_contact_nothing(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_table_on_ray_leaves_nothing_in_the_home(problems, tmp_path):
+def test_a_table_on_ray_leaves_nothing_behind(problems, tmp_path):
     texts = {path.name: path.read_text() for path in problems.glob("problem-*")}
     pd.DataFrame({"id": list(texts), "text": list(texts.values())}).to_parquet(
         tmp_path / "t.parquet"
     )
     home = tmp_path / "home"
     home.mkdir()
+    # Too long for Ray's sockets.
+    (temp := tmp_path / ("t" * 100)).mkdir()
+    before = set(Path("/tmp").glob("ray*"))
     run(
         "predict",
         "-i",
@@ -210,22 +208,38 @@ def test_a_table_on_ray_leaves_nothing_in_the_home(problems, tmp_path):
         tmp_path / "ray",
         "--workers",
         2,
-        env=os.environ | {"HOME": str(home)},
+        env=os.environ | {"HOME": str(home), "TMPDIR": str(temp)},
     )
     run("predict", "-i", tmp_path / "t.parquet", "-o", tmp_path / "one")
     assert solutions(tmp_path / "ray") == solutions(tmp_path / "one") != {}
-    assert not list(Path(home).iterdir())
+    assert not [*home.iterdir(), *temp.iterdir(), *set(Path("/tmp").glob("ray*")) - before]
 
 
 def test_add_analysis():
     python(f"""
-        import ray, scd_ray
+        import ray, scd_ray, warnings
         ray.init("local", num_cpus=2, include_dashboard=False)
         text = open({str(EXAMPLES / "two-authors.txt")!r}).read()
         dataset = ray.data.from_items([{{"n": 1, "body": text}}, {{"n": 2, "body": ""}}])
-        rows = scd_ray.add_analysis(dataset, "body").take_all()
+        with warnings.catch_warnings(record=True) as warned:
+            scored = scd_ray.add_analysis(dataset.repartition(2), "body", workers=2)
+        rows = scored.map(dict).take_all()
+        assert not warned
         good, bad = sorted(rows, key=lambda row: row["n"])
         assert list(good["changes"]) == scd_ray.load().analyze(text).changes
         assert good["body"] == text
         assert (bad["status"], bad["error"]) == ("failed", "the document is empty")
     """)
+
+
+def test_a_broken_off_run_finishes_where_ray_cannot_start(problems, clean, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(Journal, "record", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            predict(problems, tmp_path / "out")
+    (tmp_path / "ray.py").write_text("def init(*_, **__): raise OSError('no room')")
+    no_ray = os.environ | {"PYTHONPATH": str(tmp_path)}
+    command = ("predict", "-i", problems, "-o", tmp_path / "out")
+    assert "no room" in run(*command, "--workers", 1, env=no_ray, status=3).stderr
+    assert "going on in this process" in run(*command, env=no_ray).stderr
+    assert solutions(tmp_path / "out") == solutions(clean)

@@ -1,12 +1,16 @@
 import os
+import subprocess
+import sys
 import time
 
 import certifi
 import pytest
+from s3_server import amazon_like_proxy
+from support import run, solutions, summary, upload
 
 from scd_ray.errors import RunError, StorageError, UsageError
 from scd_ray.storage import folder_at, lease
-from scd_ray.storage.s3_clients import Shortcut, shortcut
+from scd_ray.storage.s3_clients import obstore_client
 
 
 @pytest.fixture(params=["disk", "s3"])
@@ -79,18 +83,46 @@ def test_linked_folders_are_followed_but_not_in_circles(tmp_path):
     assert [entry.name for entry in folder_at(tmp_path / "in").entries()] == ["link/a"]
 
 
-def test_whole_objects_take_the_shortcut_and_odd_keys_do_not_go_astray(s3, bucket):
-    folder, quick = folder_at(bucket), shortcut("tests")
-    before = quick.successes
-    folder.write("a%41 é?#", b"")
-    assert (folder.read("a%41 é?#"), quick.successes) == (b"", before + 2)
-    key = f"{bucket.removeprefix('s3://tests/')}/a%41 é?#"
-    assert s3.head_object(Bucket="tests", Key=key)["ContentLength"] == 0
-    for odd in ("a//b", "tab\tbed"):
+def test_folders_that_link_to_each_other_list_each_file_once(tmp_path):
+    for name in "abcde":
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "file").touch()
+        for other in "abcde":
+            (tmp_path / name / f"to-{other}").symlink_to(tmp_path / other)
+    assert sorted(e.name for e in folder_at(tmp_path).entries()) == [f"{n}/file" for n in "abcde"]
+    assert len(list(folder_at(tmp_path / "a").entries())) == 5
+
+
+def test_odd_keys_do_not_go_astray(s3, bucket):
+    folder = folder_at(bucket)
+    assert folder.client == "obstore"
+    for odd in ("a%41 é?#", "a//b", "tab\tbed"):
         folder.write(odd, odd.encode())
         assert folder.read(odd) == odd.encode()
-    assert quick.attempt(f"/{key}", lambda store: "another object") is None
-    assert quick.successes == before + 2
+    key = f"{bucket.removeprefix('s3://tests/')}/a%41 é?#"
+    assert s3.get_object(Bucket="tests", Key=key)["Body"].read() == "a%41 é?#".encode()
+
+
+def test_amazons_buckets_are_addressed_in_their_own_region():
+    code = "from scd_ray.storage.s3_clients import *; print(bucket_address('b-1', 'af-south-1'))"
+    amazon = {name: value for name, value in os.environ.items() if name != "AWS_ENDPOINT_URL"}
+    address = subprocess.check_output([sys.executable, "-c", code], env=amazon, text=True)
+    assert address.strip() == "https://b-1.s3.af-south-1.amazonaws.com"
+
+
+@pytest.mark.parametrize("client", ["obstore", "boto3"])
+def test_a_role_limited_to_its_prefixes_outlasts_a_burst_of_throttling(
+    problems, bucket, tmp_path, client
+):
+    upload(problems, f"{bucket}/in")
+    run("predict", "-i", problems, "-o", tmp_path)
+    prefixes = [f"{bucket.removeprefix('s3://tests/')}/{name}/" for name in ("in", "out")]
+    with amazon_like_proxy(os.environ["AWS_ENDPOINT_URL"], prefixes) as (endpoint, answers):
+        variables = {"AWS_ENDPOINT_URL": endpoint} | ({"AWS_ODD": ""} if client == "boto3" else {})
+        run("predict", "-i", f"{bucket}/in", "-o", f"{bucket}/out", env=os.environ | variables)
+    assert min(answers[status] for status in (403, 409, 503)) > 0
+    assert summary(f"{bucket}/out")["s3_client"] == client
+    assert solutions(f"{bucket}/out") == solutions(tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -102,8 +134,9 @@ def test_whole_objects_take_the_shortcut_and_odd_keys_do_not_go_astray(s3, bucke
         ("ALL_PROXY", "http://127.0.0.1:9", False),
     ],
 )
-def test_the_shortcut_goes_where_boto3_does_or_nowhere(s3, monkeypatch, variable, value, taken):
+def test_obstore_goes_where_boto3_does_or_nowhere(s3, monkeypatch, variable, value, taken):
     monkeypatch.setenv(variable, value.format_map(os.environ))
     key = f"other/{variable}"
-    assert bool(Shortcut("tests").attempt(key, lambda store: store.put(key, b"x"))) == taken
+    if store := obstore_client.__wrapped__("tests"):
+        store.put(key, b"x")
     assert s3.list_objects_v2(Bucket="tests", Prefix=key)["KeyCount"] == taken

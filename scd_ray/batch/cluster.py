@@ -10,18 +10,23 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
-from unittest.mock import patch
+from typing import Any, TypeVar
 
-from scd_ray.errors import UsageError
-from scd_ray.storage.folder import Item, Result
+from scd_ray.errors import RunError, UsageError
 
+Argument = TypeVar("Argument")
+Result = TypeVar("Result")
 _QUIET: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
 ONE_THREAD = dict.fromkeys(
     ("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "OPENBLAS_NUM_THREADS"), "1"
 )
 # Each of the threads that wait for S3 would otherwise keep a heap of its own.
 _WORKERS = {**ONE_THREAD, "MALLOC_ARENA_MAX": "2"}
+_LONGEST_TEMP = 20  # characters; Ray's sockets lie deep inside, and their paths may have only 107
+
+
+class RayUnavailableError(RunError):
+    """A private Ray could not be started."""
 
 
 def in_ray_job() -> bool:
@@ -32,12 +37,18 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def cluster_cores() -> int:
+    import ray
+
+    return max(1, int(ray.cluster_resources().get("CPU", 0)))
+
+
 @contextmanager
 def ray_running(address: str | None, workers: int | None) -> Iterator[int]:
     """Yields how many workers to use."""
     with ExitStack() as stack:
         # Under `uv run`, Ray would otherwise build a new environment for its workers.
-        stack.enter_context(patch.dict(os.environ, RAY_ENABLE_UV_RUN_RUNTIME_ENV="0"))
+        stack.enter_context(_variable("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0"))
         stack.enter_context(warnings.catch_warnings(action="ignore"))
         if address or in_ray_job():
             _join(address or "auto")
@@ -46,7 +57,21 @@ def ray_running(address: str | None, workers: int | None) -> Iterator[int]:
         import ray
 
         stack.callback(ray.shutdown)
-        yield workers or max(1, int(ray.cluster_resources().get("CPU", 0)))
+        yield workers or cluster_cores()
+
+
+def map_on_ray(
+    work: Callable[[Argument], Result],
+    items: list[Argument],
+    address: str | None,
+    workers: int | None,
+) -> list[Result]:
+    with ray_running(address, workers):
+        import ray
+
+        remote: Any = ray.remote(lambda item: work(item))
+        # Copied out, since the object store goes when Ray does.
+        return copy.deepcopy(ray.get([remote.remote(item) for item in items]))
 
 
 def _join(address: str) -> None:
@@ -65,9 +90,6 @@ def _join(address: str) -> None:
 
 
 def _start_private(workers: int | None, stack: ExitStack) -> None:
-    # A head asks the clouds' metadata addresses where it runs, unless this file is in its home.
-    home = stack.enter_context(tempfile.TemporaryDirectory(prefix="scd-ray-"))
-    Path(home, "ray_bootstrap_config.yaml").write_text("{}")
     os.environ.update(
         RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",  # means "loopback only", on Linux too
         RAY_USAGE_STATS_ENABLED="0",
@@ -81,24 +103,40 @@ def _start_private(workers: int | None, stack: ExitStack) -> None:
     )
     import ray
 
-    real_home = str(Path.home())
-    with patch.dict(os.environ, HOME=home):
-        ray.init(
-            "local",
-            num_cpus=workers,
-            include_dashboard=False,
-            # The workers need the real home, for AWS credentials.
-            runtime_env={"env_vars": {"HOME": real_home, **_WORKERS}},
-            **_QUIET,
+    real_home, temp = str(Path.home()), tempfile.gettempdir()
+    try:
+        # Only this user may look into it, and it goes when Ray does.
+        own = stack.enter_context(
+            tempfile.TemporaryDirectory(
+                "",
+                "ray",
+                temp if len(temp) <= _LONGEST_TEMP else "/tmp",
+                ignore_cleanup_errors=True,
+            )
         )
+        # A head asks the clouds' metadata addresses where it runs, unless this is in its home.
+        Path(own, "ray_bootstrap_config.yaml").write_text("{}")
+        with _variable("HOME", own):
+            ray.init(
+                "local",
+                num_cpus=workers,
+                include_dashboard=False,
+                # The workers need the real home, for AWS credentials.
+                runtime_env={"env_vars": {"HOME": real_home, **_WORKERS}},
+                _temp_dir=own,
+                **_QUIET,
+            )
+    except Exception as error:  # Ray has no one kind of error for this
+        cause = f"{error}\n".splitlines()[0] or type(error).__name__
+        raise RayUnavailableError(f"Ray cannot start here: {cause}") from error
 
 
-def map_on_ray(
-    work: Callable[[Item], Result], items: list[Item], address: str | None, workers: int | None
-) -> list[Result]:
-    with ray_running(address, workers):
-        import ray
-
-        remote: Any = ray.remote(lambda item: work(item))
-        # Copied out, since the object store goes when Ray does.
-        return copy.deepcopy(ray.get([remote.remote(item) for item in items]))
+@contextmanager
+def _variable(name: str, value: str) -> Iterator[None]:
+    before = os.environ.get(name)
+    os.environ[name] = value
+    try:
+        yield
+    finally:
+        del os.environ[name]
+        os.environ.update({} if before is None else {name: before})

@@ -1,17 +1,22 @@
 """The analysis as a step in a user's own Ray Data pipeline."""
 
+import warnings
+from functools import lru_cache
 from typing import Any
 
 import pyarrow as pa
 import ray
 
-from scd_ray.batch.results import OUTCOME, outcome_row
-from scd_ray.batch.scorer import analyze_each
+from scd_ray.batch.job import Answer, Answerer
+from scd_ray.batch.results import STATUS, status_of
+from scd_ray.batch.scoring import Scoring
 from scd_ray.documents.document import Breaks, Document
-from scd_ray.documents.tables import document_in
+from scd_ray.documents.rows import document_in
 from scd_ray.errors import DocumentError, UsageError
 from scd_ray.models.folder import DEFAULT, read_model
 from scd_ray.storage import Address
+
+_ADDED = pa.schema([*STATUS, *Scoring.schema])
 
 
 def add_analysis(
@@ -25,43 +30,49 @@ def add_analysis(
 ) -> ray.data.Dataset:
     """Add `status`, `error`, `model` and the analysis to each row, with `prefix` before each name.
 
-    By default the actors leave one core free, without which the steps around them could not run.
+    It runs as tasks, at most `workers` at once. Unlike actors, they give their cores back to the
+    steps around them, so no number of workers can stall the pipeline.
     """
-    most = workers or max(1, int(ray.cluster_resources().get("CPU", 0)) - 1)
-    return dataset.map_batches(
-        _Analyst,
-        fn_constructor_args=[ray.put(read_model(model, false_alarm_rate)), text_column, prefix],
-        batch_size=500,
-        batch_format="pyarrow",
-        compute=ray.data.ActorPoolStrategy(min_size=1, max_size=most),
-        num_cpus=1,
-        max_task_retries=2,
-    )
+    saved = read_model(model, false_alarm_rate)
+    scoring = ray.put(Scoring(saved))
+
+    def step(batch: Any) -> Any:
+        return _with_analysis(batch, scoring, saved.name, text_column, prefix)
+
+    with warnings.catch_warnings():
+        # There is no other way to bound the retries, and the package's cap on Ray covers it.
+        warnings.filterwarnings("ignore", "`ray_remote_args` is deprecated")
+        return dataset.map_batches(
+            step,
+            batch_size=500,
+            batch_format="pyarrow",
+            compute=ray.data.TaskPoolStrategy(size=workers),
+            max_retries=2,
+        )
 
 
-class _Analyst:
-    def __init__(self, model: Any, text_column: str, prefix: str) -> None:
-        saved = ray.get(model)
-        self._name, self._model = saved.name, saved.start()
-        self._text_column, self._prefix = text_column, prefix
+def _with_analysis(
+    batch: pa.Table, scoring: Any, model: str, text_column: str, prefix: str
+) -> pa.Table:
+    if text_column not in batch.column_names:
+        raise UsageError(f"the dataset has no column {text_column!r}, only {batch.column_names}")
+    documents = [_document(text) for text in batch[text_column].to_pylist()]
+    answers = iter(_started(scoring)([(d, None) for d in documents if isinstance(d, Document)]))
+    outcomes = (next(answers) if isinstance(d, Document) else d for d in documents)
+    rows = [status_of(o, model) | (o.columns if isinstance(o, Answer) else {}) for o in outcomes]
+    added = pa.Table.from_pylist(rows, _ADDED)
+    for name in _ADDED.names:
+        if prefix + name in batch.column_names:
+            raise UsageError(f"the dataset already has a column {prefix + name!r}; pass a prefix")
+        batch = batch.append_column(prefix + name, added[name])
+    return batch
 
-    def __call__(self, batch: pa.Table) -> pa.Table:
-        if self._text_column not in batch.column_names:
-            raise UsageError(
-                f"the dataset has no column {self._text_column!r}, only {batch.column_names}"
-            )
-        documents = [_document(text) for text in batch[self._text_column].to_pylist()]
-        rows = [
-            outcome_row(outcome, self._name) for outcome in analyze_each(self._model, documents)
-        ]
-        added = pa.Table.from_pylist(rows, OUTCOME)
-        for name in OUTCOME.names:
-            if self._prefix + name in batch.column_names:
-                raise UsageError(
-                    f"the dataset already has a column {self._prefix + name!r}; pass a prefix"
-                )
-            batch = batch.append_column(self._prefix + name, added[name])
-        return batch
+
+@lru_cache(2)
+def _started(scoring: Any) -> Answerer:
+    """Load a model once in each process, given its reference in Ray's object store."""
+    question: Scoring = ray.get(scoring)
+    return question.start()
 
 
 def _document(text: Any) -> Document | Exception:

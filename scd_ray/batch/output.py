@@ -1,110 +1,147 @@
-"""An output folder, and what it remembers between runs.
-
-Before a run writes any solution, it records a claim for each document: the solution's name, and
-which run answers for it. Workers add finished rows to a journal, which a run that ends folds into
-the results table. So after a kill at any point:
-
-- a row is trusted only if its run holds the claim, so no later run touched its solution;
-- a file is overwritten or deleted only if it is claimed, since only then did scd-ray write it.
-"""
+"""An output folder, and what it remembers between runs. docs/formats.md lists its files."""
 
 import json
-import uuid
-from collections.abc import Iterable
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
 import pyarrow as pa
 
-from scd_ray.batch.results import SCHEMA, conformed, from_parquet, to_parquet
-from scd_ray.documents.own_files import RESULTS, STATE_FOLDER, SUMMARY
+from scd_ray.batch.names import RESULTS, STATE_FOLDER, SUMMARY
+from scd_ray.batch.results import from_parquet, to_parquet
+from scd_ray.batch.shards import Record, Shard
 from scd_ray.errors import UsageError
 from scd_ray.storage import Folder
 
-FORMAT = 1
-LOCK = f"{STATE_FOLDER}/lock"
-CLAIMS = pa.schema({"document": pa.string(), "solution": pa.string(), "run": pa.string()})
-_STATE, _CLAIMS, _JOURNAL = (
-    f"{STATE_FOLDER}/{name}" for name in ("state.json", "claims.parquet", "journal")
-)
+FORMAT = 2
+LOCK, STATE = f"{STATE_FOLDER}/lock", f"{STATE_FOLDER}/state.json"
+
+
+@dataclass
+class State:
+    input: str
+    command: str = "predict"
+    # Runs that began since the last one that finished, whose failures were never reported.
+    unfinished_runs: list[str] = field(default_factory=list)
+    shard_counts: dict[str, int] = field(default_factory=dict)  # by table
+    format: int = FORMAT
 
 
 class Output:
     def __init__(self, folder: Folder) -> None:
         self.folder = folder
 
-    def check(self, source: str, input_moved: bool) -> bool:
-        """Refuse an output that is not this input's. Tells whether its last run broke off."""
-        if not self.folder.entry(_STATE):
+    def state(self) -> State | None:
+        """Give nothing for a folder that is not yet an output, unless its files are in the way."""
+        if not self.folder.entry(STATE):
             for name in (RESULTS, SUMMARY):
                 if self.folder.entry(name) or next(self.folder.entries(name), None):
-                    raise self._foreign(name)
-            return False
+                    raise UsageError(
+                        f"{self.folder.address_of(name)} was not written by scd-ray; move it or "
+                        "choose another output"
+                    )
+            return None
         try:
-            state = json.loads(self.folder.read(_STATE))
-            newer, made_from = state["format"] > FORMAT, state["input"]
+            stored = json.loads(self.folder.read(STATE))
+            if stored["format"] > FORMAT:
+                raise UsageError(f"{self.folder.address} was written by a newer scd-ray")
+            if stored["format"] == 1:
+                return State(stored["input"], format=1)
+            return State(**stored)
         except (ValueError, KeyError, TypeError):
-            raise self._damaged(_STATE) from None
-        if newer:
-            raise UsageError(f"{self.folder.address} was written by a newer scd-ray")
-        if made_from != source and not input_moved:
-            raise UsageError(
-                f"{self.folder.address} holds the results of {made_from}, not of {source}; "
-                "choose another output, or pass --input-moved if it is the same corpus"
-            )
-        return not state.get("finished")
+            raise self._damaged(STATE, "choose another output") from None
 
-    def mark(self, source: str, finished: bool) -> None:
-        state = {"format": FORMAT, "input": source, "finished": finished}
-        self.folder.write(_STATE, json.dumps(state).encode())
+    def write_state(self, state: State) -> None:
+        self._write_json(STATE, asdict(state))
 
-    def claims(self) -> pa.Table:
-        return self._table(_CLAIMS, CLAIMS)
+    def record(self, shard: Shard) -> Record | None:
+        stored = self._read_json(_record(shard))
+        with suppress(TypeError):
+            return Record(**stored)
+        return None
 
-    def results(self) -> pa.Table:
-        return self._table(RESULTS, SCHEMA)
+    def write_record(self, shard: Shard, record: Record) -> None:
+        self._write_json(_record(shard), asdict(record))
 
-    def journal(self) -> tuple[pa.Table, list[str]]:
-        """Its rows, and the files that hold them."""
-        names = [e.name for e in self.folder.entries(_JOURNAL) if e.name.endswith(".parquet")]
-        parts = self.folder.each(self._journal_part, names)
-        return pa.concat_tables([SCHEMA.empty_table(), *parts]).combine_chunks(), names
+    def listing(self, shard: Shard) -> Any:
+        return self._read_json(_listing(shard))
 
-    def write_claims(self, claims: pa.Table) -> None:
-        self.folder.write(_CLAIMS, to_parquet(claims))
+    def write_listing(self, shard: Shard, files: list[Any], solutions: dict[str, int]) -> None:
+        content = json.dumps({"files": files, "solutions": solutions}).encode()
+        self.folder.write(_listing(shard), content, sync=False)
 
-    def write_results(self, results: pa.Table) -> None:
-        self.folder.write(RESULTS, to_parquet(results))
+    def delete_listing(self, shard: Shard) -> None:
+        self.folder.delete(_listing(shard))
 
-    def add_to_journal(self, rows: pa.Table) -> None:
-        self.folder.write(f"{_JOURNAL}/{uuid.uuid4().hex}.parquet", to_parquet(rows))
+    def claims(self, shard: Shard) -> set[str]:
+        """Give the solutions that this shard wrote, and so may replace or delete."""
+        table = self.table(_claims(shard))
+        return set(table["solution"].to_pylist()) if table else set()
 
-    def delete(self, names: Iterable[str]) -> None:
-        self.folder.each(self.folder.delete, names)
+    def write_claims(self, shard: Shard, solutions: set[str]) -> None:
+        self._write_table(_claims(shard), pa.table({"solution": sorted(solutions)}))
 
-    def _journal_part(self, name: str) -> pa.Table:
+    def part(self, shard: Shard) -> pa.Table | None:
+        return self.table(part_name(shard))
+
+    def write_part(self, shard: Shard, rows: pa.Table) -> int:
+        """Give the part's size. An empty one is not kept."""
+        return self._write_table(part_name(shard), rows)
+
+    def forget(self, shard: Shard) -> None:
+        for name in (_record(shard), part_name(shard), _claims(shard)):
+            self.folder.delete(name)
+
+    def results(self) -> Iterator[pa.Table]:
+        """Yield the results a part at a time. Those of format 1 are a single file."""
+        names = [e.name for e in self.folder.entries(RESULTS) if e.name.endswith(".parquet")]
+        yield from filter(None, map(self.table, sorted(names) or [RESULTS]))
+
+    def table(self, name: str) -> pa.Table | None:
+        if name == RESULTS and not self.folder.entry(name):
+            return None
         try:
-            return conformed(from_parquet(self.folder.read(name)), SCHEMA)
-        except pa.ArrowInvalid:  # torn by a power cut: its documents are simply scored again
-            return SCHEMA.empty_table()
-
-    def _table(self, name: str, schema: pa.Schema) -> pa.Table:
-        try:
-            table = from_parquet(self.folder.read(name))
+            return from_parquet(self.folder.read(name))
         except FileNotFoundError:
-            return schema.empty_table()
+            return None
         except (pa.ArrowException, OSError):
-            raise self._damaged(name) from None
-        if not set(CLAIMS.names) <= set(table.column_names) <= set(schema.names):
-            raise self._foreign(name)
-        return conformed(table, schema)
+            is_results = name.startswith(RESULTS)
+            remedy = (
+                "delete it to score its documents again" if is_results else "choose another output"
+            )
+            raise self._damaged(name, remedy) from None
 
-    def _foreign(self, name: str) -> UsageError:
-        return UsageError(
-            f"{self.folder.address_of(name)} was not written by scd-ray; move it or choose "
-            f"another output"
-        )
+    def _write_table(self, name: str, table: pa.Table) -> int:
+        if not len(table):
+            self.folder.delete(name)
+            return 0
+        self.folder.write(name, data := to_parquet(table))
+        return len(data)
 
-    def _damaged(self, name: str) -> UsageError:
-        remedy = (
-            "delete it to score everything again" if name == RESULTS else "choose another output"
-        )
+    def _read_json(self, name: str) -> Any:
+        with suppress(FileNotFoundError, ValueError):
+            return json.loads(self.folder.read(name))
+        return None
+
+    def _write_json(self, name: str, content: object) -> None:
+        self.folder.write(name, json.dumps(content).encode())
+
+    def _damaged(self, name: str, remedy: str) -> UsageError:
         return UsageError(f"{self.folder.address_of(name)} is damaged; {remedy}")
+
+
+def part_name(shard: Shard) -> str:
+    return f"{RESULTS}/{shard.key}.parquet"
+
+
+def _record(shard: Shard) -> str:
+    return f"{STATE_FOLDER}/shards/{shard.key}.json"
+
+
+def _claims(shard: Shard) -> str:
+    return f"{STATE_FOLDER}/claims/{shard.key}.parquet"
+
+
+def _listing(shard: Shard) -> str:
+    return f"{STATE_FOLDER}/listings/{shard.key}.json"

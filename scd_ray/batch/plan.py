@@ -1,84 +1,92 @@
-"""What is left to do: the corpus as it is now, against what the output remembers."""
+"""Decide, for one shard, which rows still hold, which are kept, and which solutions are deleted.
 
-from dataclasses import dataclass
+Nothing here reads or writes. The rules that protect users' files are:
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+- a file is replaced or deleted only if it is claimed, since only then did scd-ray write it;
+- a document that cannot be read today is not gone, and keeps its row and its solution.
+"""
 
-from scd_ray.batch.names import solution_names
-from scd_ray.batch.output import CLAIMS
-from scd_ray.documents.corpus import Item
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-Task = tuple[Item, str | None]  # a document, and where its solution goes
+from scd_ray.batch.names import digest
 
 
-@dataclass(frozen=True)
+class Earlier(NamedTuple):
+    """What a stored row says of its document."""
+
+    row: int  # its number among the shard's stored rows
+    status: str
+    error: str | None
+    solution: str | None
+    solution_size: int | None
+    file_version: str | None
+    document_version: str | None
+    settings_version: str | None
+    will_retry: bool
+    run: str
+
+
+@dataclass
 class Plan:
-    tasks: list[Task]
-    kept: pa.Table  # the rows that still hold
-    claims: pa.Table  # for every present document
-    stale: list[str]  # solutions that no present document owns
+    earlier: dict[str, Earlier]  # by document
+    claimed: set[str]  # solutions
+    present: dict[str, int]  # the size of each solution that is in the output
+    settings_version: str
+    writes_solutions: bool
+    retries_failures: bool = False
+    rescores: bool = False
+    # Documents whose solution a broken-off run may have replaced, without recording its row.
+    doubtful: set[str] = field(default_factory=set)
+    run: str = ""
+    _taken: set[str] = field(default_factory=set)
 
+    def solution_for(self, document: str, stem: str) -> str | None:
+        """Name a document's solution. Of names that differ only in case, the later get a hash."""
+        if not self.writes_solutions:
+            return None
+        while stem.casefold() in self._taken:
+            stem += f"~{digest(document)}"
+        self._taken.add(stem.casefold())
+        return f"{stem}.json"
 
-def out_of_reach(items: list[Item], results: pa.Table) -> list[Item]:
-    """The known documents of tables and folders that cannot be read today. They are not gone."""
-    found = []
-    for closed in (item for item in items if item.error and item.row is None):
-        within = pc.starts_with if closed.name.endswith("/") else pc.equal
-        rows = results.filter(within(results["file"], closed.name))
-        for name, version, file in zip(
-            *(rows[c].to_pylist() for c in ("document", "document_version", "file")), strict=True
-        ):
-            found.append(Item(name, version, file, 0, None if name == file else 0, closed.error))
-    taken = {item.name for item in items} if found else set()
-    return [item for item in found if item.name not in taken]
+    def is_foreign(self, solution: str | None) -> bool:
+        return solution in self.present and solution not in self.claimed
 
+    def row_that_holds(self, document: str, solution: str | None) -> Earlier | None:
+        """Give the stored row, if it holds as long as the document has not changed."""
+        row = self.earlier.get(document)
+        if row is None or row.will_retry or row.settings_version != self.settings_version:
+            return None
+        if (self.rescores and row.run != self.run) or document in self.doubtful:
+            return None
+        if row.status != "scored":
+            return None if self.retries_failures and row.run != self.run else row
+        is_in_place = (
+            row.solution == solution and self.present.get(solution or "") == row.solution_size
+        )
+        return row if is_in_place else None
 
-def make_plan(
-    items: list[Item],
-    rows: pa.Table,
-    claims: pa.Table,
-    present: set[str],
-    run: str,
-    settings_version: str,
-    solutions: bool,
-    retry_failed: bool,
-) -> Plan:
-    """`rows` are all that earlier runs left, and `present` the names of the output's files."""
-    names: list[str | None] = [*solution_names(items)] if solutions else [None] * len(items)
-    owned = set(claims["solution"].drop_null().to_pylist())
-    foreign = present - owned
-    documents = pa.array([item.name for item in items], pa.string())
-    rows = rows.filter(pc.equal(rows["run"], lookup(claims, rows["document"])["run"]))
-    rows = lookup(rows, documents)
+    def unlisted_to_keep(
+        self, listed: Callable[[str], bool], why_out_of_reach: Callable[[str], str | None]
+    ) -> dict[str, str]:
+        """Give the scored documents that are not listed but may still exist, with the reasons."""
+        kept = {}
+        for document, row in self.earlier.items():
+            if (
+                row.status == "scored"
+                and not listed(document)
+                and (reason := why_out_of_reach(document))
+            ):
+                kept[document] = reason
+        return kept
 
-    wanted = pa.array(names, pa.string())
-    scored = pc.equal(rows["status"], "scored")
-    holds = _true(
-        pc.equal(rows["document_version"], pa.array([item.version for item in items], pa.string()))
-    )
-    holds &= _true(pc.equal(rows["settings_version"], settings_version))
-    holds &= _true(scored) if retry_failed else ~_true(rows["will_retry"])
-    if solutions:
-        in_place = _true(pc.equal(rows["solution"], wanted)) & [name in present for name in names]
-        holds &= in_place | ~_true(scored)
+    def solution_to_keep(self, document: str, others: set[str]) -> str | None:
+        """Give the solution of a document that cannot be read, unless it is no longer its own."""
+        solution = self.earlier[document].solution
+        is_own = self.writes_solutions and document not in self.doubtful and solution not in others
+        return solution if is_own else None
 
-    tasks = [(items[at], names[at]) for at in np.flatnonzero(~holds).tolist()]
-    # A task whose solution would replace someone else's file is given none, and fails.
-    tasks = [(item, None if name in foreign else name) for item, name in tasks]
-    claimed = pc.if_else(
-        holds, rows["solution"], pc.if_else([name in foreign for name in names], None, wanted)
-    )
-    new_claims = pa.table([documents, claimed, pc.if_else(holds, rows["run"], run)], schema=CLAIMS)
-    stale = (owned & present) - set(claimed.to_pylist())
-    return Plan(tasks, rows.filter(holds), new_claims, sorted(stale))
-
-
-def lookup(table: pa.Table, documents: pa.Array) -> pa.Table:
-    """The table's first row for each of these documents, or a row of nulls."""
-    return table.take(pc.index_in(documents, table["document"]))
-
-
-def _true(condition: pa.Array) -> np.ndarray:
-    return np.array(pc.fill_null(condition, False))
+    def solutions_to_delete(self, in_use: set[str]) -> list[str]:
+        return sorted(self.claimed - in_use)

@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from scd_ray.documents.own_files import RESULTS
+from scd_ray.batch.names import RESULTS
 
 
 @dataclass(frozen=True)
 class Summary:
-    """The first five counts are of the whole corpus; the rest is about this run."""
+    """The first six counts are of the whole corpus; the rest is about this run."""
 
     documents: int
     scored: int
     failed: int
     flagged: int
     inconclusive: int
+    unreadable: int  # tables that cannot be read, and documents that keep an earlier run's row
     processed: int
     unchanged: int
     new_failures: int
@@ -23,12 +24,25 @@ class Summary:
     seconds: float
     documents_per_second: float
     workers: int  # on Ray; 0 in the calling process
+    s3_client: str | None
+    command: str
     input: str
+    inputs: list[str]
+    id_column: str | None
+    text_column: str
+    paragraphs: str
     model: str
+    model_address: str
     model_fingerprint: str
     false_alarm_rate: float | None
     version: str
     finished_at: str
+
+    def needs_attention(self, max_failures: float | None) -> bool:
+        """By default any new failure does, and with a limit only a larger share of failures."""
+        if max_failures is None:
+            return bool(self.unreadable or self.new_failures)
+        return bool(self.unreadable) or self.failed > max_failures * self.documents
 
     def lines(self, output: str) -> Iterator[str]:
         old = self.failed - self.new_failures
@@ -41,10 +55,12 @@ class Summary:
         yield (
             f"This run: {self.processed:,} processed {where} in {self.seconds:.1f} s, "
             f"{self.unchanged:,} unchanged, {self.removed:,} removed."
+            + (f" S3 objects went through {self.s3_client}." if self.s3_client else "")
         )
+        if self.unreadable:
+            yield "Part of the input cannot be read. Any earlier results for it are kept."
         if self.files_not_read:
-            kinds = ", ".join(
-                f"{n:,} {ending}" for ending, n in sorted(self.files_not_read.items())
-            )
-            yield f"Files not read: {kinds}."
-        yield f"Results: {output.rstrip('/')}/{RESULTS}; scd-ray overview ranks them."
+            kinds = (f"{count:,} {ending}" for ending, count in sorted(self.files_not_read.items()))
+            yield f"Files not read: {', '.join(kinds)}."
+        ranks = "; scd-ray overview ranks them" * (self.command == "predict")
+        yield f"Results: {output.rstrip('/')}/{RESULTS}{ranks}."

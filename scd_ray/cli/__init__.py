@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import scd_ray
-from scd_ray.cli import adapt, evaluate, explain, overview, predict, train, tune
+from scd_ray.cli import adapt, evaluate, explain, overview, predict, train, tune, verify
 from scd_ray.cli.console import say
 from scd_ray.errors import DocumentError, ScdError, UsageError
 
@@ -24,6 +24,7 @@ app = typer.Typer(
 for command in (
     predict.predict,
     explain.explain,
+    verify.verify,
     overview.overview,
     evaluate.evaluate,
     train.train,

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from scd_ray.progress import Progress
@@ -13,6 +13,11 @@ _LOG_SECONDS = 10
 
 def say(message: str) -> None:
     print(harmless(message), file=sys.stderr, flush=True)
+
+
+def show_summary(lines: Iterable[str], failures: Mapping[str, str]) -> None:
+    for line in (*(f"Failed: {name}: {error}" for name, error in failures.items()), *lines):
+        print(harmless(line))
 
 
 @contextmanager

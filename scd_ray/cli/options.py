@@ -19,13 +19,36 @@ Address = Annotated[
     str | None, Option(help="Run on this Ray cluster: auto, or the head's host:port.")
 ]
 Documents = Annotated[
-    str,
+    list[str],
     Option(
-        "--input", "-i", help="A folder of documents, one file, or a Parquet or JSON Lines table."
+        "--input",
+        "-i",
+        help="A folder of documents, one file, a table, or a glob in quotes. May be repeated.",
     ),
 ]
-IdColumn = Annotated[str, Option(help="A table's column of ids.")]
-TextColumn = Annotated[str, Option(help="A table's column of texts.")]
+IdColumn = Annotated[
+    str | None, Option(help="A table's column of ids: by default id, or else the rows' numbers.")
+]
+TextColumn = Annotated[str, Option(help="A table's column of texts, such as text or post.body.")]
+AuthorColumn = Annotated[str, Option(help="A table's column of authors.")]
+KeepColumns = Annotated[
+    list[str] | None,
+    Option(metavar="A,B", help="Columns or partition keys to carry along into the results."),
+]
+RetryFailed = Annotated[bool, Option("--retry-failed", help="Try unchanged failures again.")]
+Rescore = Annotated[bool, Option("--rescore", help="Score everything again, changed or not.")]
+MaxFailures = Annotated[
+    float | None,
+    Option(
+        min=0,
+        max=1,
+        help="Exit with 1 only if more than this share of the documents failed, such as 0.01. "
+        "By default, any new failure does.",
+    ),
+]
+InputMoved = Annotated[
+    bool, Option("--input-moved", help="The output's corpus is now at this input.")
+]
 Recipe = Annotated[
     str,
     Argument(
@@ -61,3 +84,9 @@ Force = Annotated[
     bool,
     Option("--force", help="Write into a folder that is not empty, replacing any model there."),
 ]
+
+
+def names_in(lists: list[str] | None) -> tuple[str, ...]:
+    """Gather the names of an option that may be repeated, or hold several between commas."""
+    names = (name.strip() for listed in lists or () for name in listed.split(","))
+    return tuple(dict.fromkeys(filter(None, names)))

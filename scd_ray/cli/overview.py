@@ -20,15 +20,17 @@ def overview(
     ] = None,
 ) -> None:
     """Rank a scored corpus by probability, with its failures, on one HTML page."""
+    import pyarrow as pa
+
+    from scd_ray.batch.names import OVERVIEW, RESULTS, SUMMARY
     from scd_ray.batch.output import Output
-    from scd_ray.documents.own_files import OVERVIEW, RESULTS, SUMMARY
     from scd_ray.report.corpus_page import corpus_page, ranked
     from scd_ray.report.pages import save_page
     from scd_ray.report.wording import percent
     from scd_ray.storage import folder_at
 
     folder = folder_at(output.removesuffix(RESULTS) or ".")
-    results = Output(folder).results()
+    results = pa.concat_tables(list(Output(folder).results()) or [pa.table({})])
     if not results:
         raise UsageError(
             f"there is no {RESULTS} in {folder.address}; name a folder that predict wrote"

@@ -1,149 +1,160 @@
-"""A corpus: a folder of files and tables, or a single one."""
+"""A corpus: the files and tables under one or more folders, paths or globs."""
 
+import os
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import groupby
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 
-from scd_ray.documents.document import MOST_BYTES, Breaks, Document, within_limit
-from scd_ray.documents.formats import ENDINGS, ending_of, parse
-from scd_ray.documents.own_files import OWN_FILE, STATE_FOLDER
-from scd_ray.documents.tables import TABLE_ENDINGS, Columns, Row, document_in, rows_of
-from scd_ray.errors import DocumentError, StorageError, UsageError
+from scd_ray.documents.document import MOST_BYTES, Breaks, within_limit
+from scd_ray.documents.rows import Columns
+from scd_ray.errors import StorageError, UsageError
 from scd_ray.storage import Address, Entry, Folder, file_at, folder_at
 
 _PASSED_OVER = re.compile(
-    r"(?:^|/)(?:\.(?!\.?/)|~\$|__MACOSX/|(?:Thumbs\.db|desktop\.ini|_SUCCESS|truth-[^/]*\.json)$)",
+    r"(?:^|/)(?:\.(?!\.?/)|~\$|__MACOSX/"
+    r"|(?:Thumbs\.db|desktop\.ini|_SUCCESS|(?:truth|solution)-[^/]*\.json)$)",
     re.I,
 )
+_WILDCARD = re.compile(r"[*?\[]")
 
 
-class Item(NamedTuple):
-    """One document, not yet read."""
+@dataclass(frozen=True)
+class Input:
+    folder: Folder
+    file: str | None = None  # if it is just one
+    glob: str | None = None
+    prefix: str = ""  # of its names, which keeps them apart from another input's
 
-    name: str  # its relative path or id, unique in the corpus
-    version: str
-    file: str
-    size: int
-    row: int | None = None  # its place, if it is in a table
-    error: str | None = None  # what is already known to be wrong with it
+    @classmethod
+    def at(cls, address: Address) -> "Input":
+        address = os.fspath(address)
+        if address.removeprefix("s3://").count("/") or not address.startswith("s3://"):
+            parent, name = file_at(address)
+            if name and parent.holds_file(name):
+                return cls(parent, file=name)
+        wildcard = _WILDCARD.search(address)
+        # A folder's own name may hold brackets.
+        if not wildcard or next(folder_at(address).entries(), None):
+            return cls(folder_at(address))
+        start = address.rfind("/", 0, wildcard.start()) + 1
+        return cls(folder_at(address[:start] or "."), glob=address[start:].rstrip("/"))
+
+    @property
+    def address(self) -> str:
+        within = self.file or self.glob
+        return self.folder.address_of(within) if within else self.folder.address
+
+    def entries(self) -> Iterator[Entry]:
+        found = filter(None, [self.folder.entry(self.file)]) if self.file else self.folder.entries()
+        for entry in found:
+            if not self.glob or _matches(entry.name.split("/"), self.glob.split("/")):
+                yield entry._replace(name=self.prefix + entry.name) if self.prefix else entry
 
 
 @dataclass(frozen=True)
 class Corpus:
-    folder: Folder
-    only: Entry | None = None  # the file, if the corpus is just one
-    columns: Columns = Columns()  # noqa: RUF009
+    inputs: tuple[Input, ...]
+    columns: Columns = field(default_factory=Columns)
     breaks: Breaks = Breaks.AUTO
 
     @classmethod
-    def at(cls, address: Address, columns: Columns, breaks: Breaks) -> "Corpus":
-        if str(address).removeprefix("s3://").count("/") or not str(address).startswith("s3://"):
-            parent, name = file_at(address)
-            if name and (entry := parent.entry(name)):
-                return cls(parent, entry, columns, breaks)
-        return cls(folder_at(address), None, columns, breaks)
+    def at(
+        cls, addresses: Sequence[Address], columns: Columns, breaks: Breaks = Breaks.AUTO
+    ) -> "Corpus":
+        inputs = {found.address: found for found in map(Input.at, addresses)}
+        for address in inputs:
+            if outer := next((o for o in inputs if address.startswith(f"{o}/")), None):
+                raise UsageError(f"the input {address} lies inside {outer}; name only one of them")
+        return cls(_kept_apart([inputs[address] for address in sorted(inputs)]), columns, breaks)
 
     @property
     def address(self) -> str:
-        return self.folder.address_of(self.only.name) if self.only else self.folder.address
+        return " and ".join(source.address for source in self.inputs)
 
-    def survey(self, output: Folder | None = None) -> tuple[list[Item], Counter[str]]:
-        """Every document, and how many files of each other ending were not read."""
-        entries = [self.only] if self.only else self._entries_outside(output)
-        items, tables, unread = [], [], Counter[str]()
-        for name, size, version in entries:
-            if name.endswith("/"):
-                items.append(
-                    Item(printable(name), version, name, 0, None, "the folder cannot be listed")
-                )
-                continue
-            if (ending := ending_of(name)) in TABLE_ENDINGS:
-                tables.append(Entry(name, size, version))
-            elif ending in ENDINGS or self.only:
-                items.append(Item(printable(name), version, name, size))
-            else:
-                unread[f".{printable(ending)}" if ending else "no ending"] += 1
-        taken = {item.name for item in items} | {table.name for table in tables}
-        for table in tables:
-            items += self._rows_as_items(table, taken)
-        if not items:
-            others = f" (only {', '.join(sorted(unread))})" if unread else ""
-            state = f"holds no documents{others}" if entries else "is missing or empty"
-            raise UsageError(f"the input {self.address} {state}")
-        return items, unread
+    @property
+    def only_file(self) -> str | None:
+        return self.inputs[0].file if len(self.inputs) == 1 else None
 
-    def with_rows(self, items: Iterable[Item]) -> Iterator[tuple[Item, Row | None]]:
-        """Give each item of a table its row. The items must be in the survey's order."""
-        for file, group in groupby(items, lambda item: item.file):
-            rows = enumerate(rows_of(self.folder, file, self.columns))
-            for item in group:
-                is_row = item.row is not None and not item.error
-                yield (
-                    item,
-                    next((row for at, row in rows if at == item.row), None) if is_row else None,
-                )
+    def is_named_alone(self, name: str) -> bool:
+        """Tell whether the user named this very file, which is then never passed over."""
+        return any(source.file and source.prefix + source.file == name for source in self.inputs)
 
-    def read(self, item: Item, row: Row | None) -> Document:
-        """DocumentError is for good; StorageError may pass."""
-        if item.error:
-            raise DocumentError(item.error)
-        if item.row is not None:
-            if row is None or row.version != item.version:
-                raise StorageError("the table changed while it was being read")
-            return document_in(row.text, self.breaks)
-        within_limit(item.size, MOST_BYTES, "bytes")
+    def is_passed_over(self, name: str) -> bool:
+        return bool(_PASSED_OVER.search(name)) and not self.is_named_alone(name)
+
+    def entries(self) -> Iterator[Entry]:
+        """Yield every file. An empty input is refused, since its mount may be missing."""
+        for source in self.inputs:
+            is_empty = True
+            for entry in source.entries():
+                is_empty = False
+                yield entry
+            if is_empty:
+                raise UsageError(f"the input {source.address} is missing or empty")
+
+    def locate(self, name: str) -> tuple[Folder, str]:
+        """Give the folder that holds a file, and the file's name there."""
+        for source in self.inputs:
+            within = name.removeprefix(source.prefix)
+            if name.startswith(source.prefix) and source.file in (None, within):
+                return source.folder, within
+        raise FileNotFoundError(name)
+
+    def read(self, entry: Entry) -> bytes:
+        """A DocumentError is permanent. A StorageError is retried by the next run."""
+        if entry.name.endswith("/"):
+            raise StorageError("the folder cannot be listed")
+        within_limit(entry.size, MOST_BYTES, "bytes")
         try:
-            return parse(
-                self.folder.address_of(item.file), self.folder.read(item.file), self.breaks
-            )
+            folder, name = self.locate(entry.name)
+            return folder.read(name)
         except FileNotFoundError:
             raise StorageError("the file has gone, or is a broken link") from None
 
-    def _entries_outside(self, output: Folder | None) -> list[Entry]:
-        """Without system files, this run's output, and what other runs wrote."""
-        entries, marker = sorted(self.folder.entries()), f"/{STATE_FOLDER}/"
-        outputs = {f"/{e.name}".partition(marker)[0] for e in entries if marker in f"/{e.name}"}
+    def address_of(self, name: str) -> str:
+        folder, within = self.locate(name)
+        return folder.address_of(within)
 
-        def is_written(name: str) -> bool:
-            inside = any(f"/{name}".startswith(f"{folder}/") for folder in outputs)
-            return inside and bool(OWN_FILE.search(name))
-
-        entries = [e for e in entries if not (_PASSED_OVER.search(e.name) or is_written(e.name))]
-        if output and output.address.startswith(root := self.folder.address_of("")):
-            inside = output.address.removeprefix(root)
-            covered = {e for e in entries if e.name.startswith(f"{inside}/")}
-            if f"/{inside}" not in outputs and any(ending_of(e.name) in ENDINGS for e in covered):
-                raise UsageError(
-                    f"the output {output.address} holds documents of the input; choose another"
-                )
-            entries = [entry for entry in entries if entry not in covered]
-        return entries
-
-    def _rows_as_items(self, table: Entry, taken: set[str]) -> list[Item]:
-        items, file = [], printable(table.name)
+    def why_out_of_reach(self, name: str) -> str | None:
+        """Say why a file that is not listed may still exist, as under a mount that is missing."""
         try:
-            for at, row in enumerate(rows_of(self.folder, table.name, self.columns)):
-                name, error = printable("" if row.id is None else str(row.id)), row.error
-                if not name or name in taken:
-                    error = error or (
-                        "another document has the same id" if name else "the id is missing"
-                    )
-                    name = f"{name} ({file}, row {at + 1})".lstrip()
-                taken.add(name)
-                size = len(row.text) if isinstance(row.text, str) else 2000
-                items.append(Item(name, row.version, table.name, size, at, error))
-        except (DocumentError, StorageError, FileNotFoundError) as error:
-            if self.only and not isinstance(error, DocumentError):
-                raise
-            if self.only:
-                raise UsageError(f"{self.address}: {error}") from error
-            return [Item(file, f"{table.version} {self.columns}", table.name, 0, None, str(error))]
-        return items
+            folder, within = self.locate(name)
+        except FileNotFoundError:
+            return None
+        return folder.why_out_of_reach(within)
 
 
 def printable(name: str) -> str:
     """A name that is not UTF-8 gets escapes, as no table could hold it."""
     return name if name.isascii() else name.encode(errors="backslashreplace").decode()
+
+
+def _matches(parts: list[str], pattern: list[str]) -> bool:
+    """Match a path against a glob. A folder that matches brings all that it holds."""
+    if not pattern or parts == [""]:  # the latter is a folder that cannot be listed
+        return True
+    if pattern[0] == "**":
+        return any(_matches(parts[at:], pattern[1:]) for at in range(len(parts)))
+    return bool(parts) and fnmatchcase(parts[0], pattern[0]) and _matches(parts[1:], pattern[1:])
+
+
+def _kept_apart(inputs: list[Input]) -> tuple[Input, ...]:
+    """Start each input's names with as much of its path as tells it from the others."""
+    if len(inputs) == 1:
+        return tuple(inputs)
+    paths = [
+        [*filter(None, re.split("[/:]", i.folder.address)), *filter(None, [i.file])] for i in inputs
+    ]
+    for depth in range(1, max(map(len, paths)) + 1):
+        labels = ["/".join(path[-depth:]) + "/" for path in paths]
+        if not any(
+            a.startswith(b) for n, a in enumerate(labels) for b in labels[:n] + labels[n + 1 :]
+        ):
+            return tuple(
+                replace(
+                    source, prefix=label.removesuffix(f"{source.file}/") if source.file else label
+                )
+                for source, label in zip(inputs, labels, strict=True)
+            )
+    raise UsageError("two inputs draw on the same folder; name the folder, or use one glob")

@@ -26,7 +26,7 @@ _READERS = {
 _UNSUPPORTED = {"doc": "an old Word file (.doc)", "pages": "a Pages file"}
 _TABLES = {"csv", "tsv", "json", "jsonl", "ndjson", "parquet"}
 ENDINGS = {"txt", *_READERS, *_UNSUPPORTED}
-READERS_VERSION = 2  # raise it when a file would be read differently, so that it is scored again
+COMPRESSIONS = {"gz": "gzip", "gzip": "gzip", "zst": "zstd", "zstd": "zstd", "bz2": "bz2"}
 _PAN_2020 = re.compile(r"dataset-(?:narrow|wide)/")
 PROBLEM = re.compile(r"(?:^|/)problem-[^/]*\.txt$", re.I)
 
@@ -36,13 +36,27 @@ def ending_of(name: str) -> str:
     return ending.lower() if dot else ""
 
 
+def table_format(name: str) -> str | None:
+    """Give a table's ending, without that of its compression."""
+    ending = ending_of(name)
+    if ending in COMPRESSIONS:
+        ending = ending_of(name.rpartition(".")[0])
+        return ending if ending in _TABLES - {"parquet"} else None
+    return ending if ending in _TABLES else None
+
+
+def is_surely_a_table(name: str) -> bool:
+    """Folders of documents often hold CSV and JSON files of other kinds, such as lists of marks."""
+    return ending_of(name) not in ("csv", "tsv", "json")
+
+
 def parse(name: str, data: bytes, breaks: Breaks = Breaks.AUTO) -> Document:
     ending = ending_of(name)
     if not data:
         raise DocumentError("the file is empty")
     if ending in _UNSUPPORTED:
         raise DocumentError(f"{_UNSUPPORTED[ending]} cannot be read; save it as .docx or PDF")
-    if _TABLES & {ending, ending_of(name.rpartition(".")[0]) if ending in ("gz", "zst") else ""}:
+    if table_format(name):
         raise DocumentError("this is a table, not one document; score its rows with predict")
     if ending in _READERS:
         module, function = _READERS[ending]

@@ -7,7 +7,7 @@ from typing import BinaryIO, NamedTuple, TypeVar
 
 from scd_ray.errors import UsageError
 
-Item = TypeVar("Item")
+Argument = TypeVar("Argument")
 Result = TypeVar("Result")
 
 
@@ -51,7 +51,22 @@ class Folder(ABC):
     def lock(self, name: str) -> AbstractContextManager[Callable[[], None]]:
         """Keep other runs out. What it yields raises if the lock has been lost."""
 
-    def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    @property
+    def client(self) -> str | None:
+        """The library that carries whole files, if the folder is not on disk."""
+        return None
+
+    def holds_file(self, name: str) -> bool:
+        return bool(self.entry(name))
+
+    def why_out_of_reach(self, name: str) -> str | None:
+        """Say why a file that is not listed may still exist."""
+        return None
+
+    def prune(self, name: str) -> None:  # noqa: B027
+        """Remove a subfolder if it is empty."""
+
+    def each(self, work: Callable[[Argument], Result], items: Iterable[Argument]) -> list[Result]:
         """Do one request for each item, side by side where that is faster."""
         return [work(item) for item in items]
 

@@ -16,6 +16,7 @@ from scd_ray.models.allpairs.operating_point import OperatingPoint, sigmoid
 from scd_ray.models.allpairs.windows import load_network, mean_pair_logits, pair_windows
 from scd_ray.models.analysis import Baseline, Evidence, Verification
 from scd_ray.models.finding import Finding
+from scd_ray.models.folder import SavedModel
 from scd_ray.models.general.calibration import SHARPNESS
 from scd_ray.models.general.detectors import (
     BLOCKS,
@@ -153,6 +154,14 @@ class GeneralModel(Model):
             for n in np.argsort(-scores, kind="stable")[:count]
         ]
         return with_passages(parts, standing_out, vectors, weights, breaks)
+
+
+def start_general(saved: SavedModel, command: str) -> GeneralModel:
+    """Start a model for a command that no other kind can serve."""
+    if saved.manifest.kind != "general":
+        kind = "of an earlier design" if saved.manifest.for_real_documents else "a benchmark model"
+        raise UsageError(f"{saved.name} is {kind}; {command} needs general, or one adapted from it")
+    return GeneralModel(saved.manifest, saved.files)
 
 
 def _network_shares(weighted: Array) -> Array:

@@ -1,6 +1,6 @@
 """Set a document against its supposed writer's earlier work."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +15,8 @@ from scd_ray.models.general.verifier import Sample, Verifier, compare_samples, s
 from scd_ray.models.selection import Selection
 
 FEWEST_WORDS = 150
+_NO_PROSE = "it holds no English prose"
+_FEWEST_WRITERS = 10  # with fewer, each is too large a part of their mean
 _SAME_TEXT = 0.5  # the share of shingles in common at which two texts are drafts of one
 
 
@@ -25,6 +27,11 @@ class Reference:
     name: str
     paragraphs: list[str]
     shingles: list[set[int]]  # each paragraph's
+    error: str | None = None  # if it could not be read
+
+    @classmethod
+    def unread(cls, name: str, error: str) -> "Reference":
+        return cls(name, [], [], error)
 
     @classmethod
     def of(cls, name: str, selection: Selection) -> "Reference":
@@ -76,6 +83,18 @@ def samples_of(extractor: FeatureExtractor, texts: Sequence[Reference]) -> list[
     return samples
 
 
+def corpus_mean(
+    extractor: FeatureExtractor, writers: Iterable[Sequence[Reference]]
+) -> Array | None:
+    """Average some writers' author vectors, given each one's texts, if there are enough of them."""
+    means = [
+        np.mean([sample.vector for sample in samples], axis=0)
+        for texts in writers
+        if (samples := samples_of(extractor, [t for t in texts if t.words >= FEWEST_WORDS]))
+    ]
+    return np.mean(means, axis=0) if len(means) >= _FEWEST_WRITERS else None
+
+
 def _usable(text: Reference, references: Sequence[Reference]) -> tuple[list[Reference], list[str]]:
     """Leave out whatever repeats the document or another reference, and say what that was."""
     in_text = set[int]().union(*text.shingles)
@@ -83,7 +102,7 @@ def _usable(text: Reference, references: Sequence[Reference]) -> tuple[list[Refe
     for reference in references:
         shingles = set[int]().union(*reference.shingles)
         if not shingles:
-            remarks.append(f"{reference.name} holds no English prose")
+            remarks.append(f"{reference.name} was not counted: {reference.error or _NO_PROSE}")
         elif len(shingles & in_text) > _SAME_TEXT * min(len(shingles), len(in_text)):
             remarks.append(f"{reference.name} holds the same text, and was not counted")
         elif (fresh := reference.without(seen)).paragraphs:

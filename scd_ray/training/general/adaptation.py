@@ -14,7 +14,7 @@ from scd_ray.errors import UsageError
 from scd_ray.features.normalization import without_typography
 from scd_ray.models.folder import SavedModel
 from scd_ray.models.general.files import CALIBRATION, TEMPLATE
-from scd_ray.models.general.model import GeneralModel
+from scd_ray.models.general.model import start_general
 from scd_ray.models.manifest import Manifest
 from scd_ray.progress import Progress, silent
 from scd_ray.training.general.recalibration import recalibrated
@@ -47,12 +47,6 @@ class Adaptation:
         )
 
 
-def require_adaptable(base: SavedModel) -> None:
-    if base.manifest.kind != "general":
-        kind = "of an earlier design" if base.manifest.for_real_documents else "a benchmark model"
-        raise UsageError(f"{base.name} is {kind}; adapt starts from general or its like")
-
-
 def require_documents(count: int) -> None:
     if count < FEWEST_DOCUMENTS:
         raise UsageError(
@@ -69,6 +63,7 @@ def adapt(
     may_train: bool = True,
 ) -> Adaptation:
     """Each source is the prose of one document, and most are taken to have one author."""
+    model = start_general(base, "adapt")
     # A second copy would pass for another author, or leak into the part held aside.
     distinct = list({tuple(source.paragraphs): source for source in sources}.values())
     template, prose = without_template([source.paragraphs for source in distinct])
@@ -78,7 +73,6 @@ def adapt(
         if len(own) > 1
     ]
     require_documents(len(sources))
-    model = GeneralModel(base.manifest, base.files)
     paragraphs, texts = paragraphs_of(sources), texts_of(sources)
     features = model.extractor.extract(paragraphs)
     assert features.styles
