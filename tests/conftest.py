@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 from support import free_port, scd_ray_command, wait_for, write_problems
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -119,3 +120,27 @@ def convert(tmp_path_factory):
         return out / f"{path.stem}.{target.partition(':')[0]}"
 
     return convert
+
+
+@pytest.fixture(scope="module")
+def visit():
+    """Opens a page on a phone's screen, and checks that it fits and asks for nothing."""
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("needs chromium on the PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+
+        def visit(path, width=375):
+            page = browser.new_page(viewport={"width": width, "height": 700})
+            requests, messages = [], []
+            page.on("request", lambda request: requests.append(request.url))
+            page.on("console", lambda message: messages.append(message.text))
+            page.goto(path.as_uri())
+            assert (requests, messages) == ([path.as_uri()], [])
+            assert page.locator("img").count() == 0
+            assert page.locator("script").count() == page.locator("#documents").count()
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+            return page
+
+        yield visit

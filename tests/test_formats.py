@@ -10,7 +10,7 @@ import pypdfium2
 import pytest
 from docx.oxml import parse_xml
 from docx.shared import Inches, RGBColor
-from support import ONE, TWO, saved
+from support import ONE, TWO, saved, zipped
 
 import scd_ray
 from scd_ray.documents.formats import parse
@@ -18,14 +18,6 @@ from scd_ray.errors import DocumentError
 
 NAMES = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
 PAGE = "".join(f"<p>{html.escape(text)}</p>" for text in ONE)
-
-
-def zipped(parts):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in parts.items():
-            archive.writestr(name, content)
-    return file.getvalue()
 
 
 def word_parts(body=""):

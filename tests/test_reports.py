@@ -1,40 +1,16 @@
 import json
 import random
 import shutil
+from itertools import pairwise
 
-import pytest
-from playwright.sync_api import sync_playwright
-from support import EXAMPLES, paragraph, run
+from hypothesis import given
+from hypothesis import strategies as st
+from support import EXAMPLES, ONE, TWO, paragraph, run
 
-from scd_ray.report.habits import contrast
+from scd_ray.report.charts import author_colors
+from scd_ray.report.differences import contrast
 
 MARKUP = "<script>document.title='run'</script><img src=http://127.0.0.1:9/x>\x1b[31m"
-
-
-@pytest.fixture(scope="module")
-def visit():
-    """Opens a page on a phone's screen, and checks that it fits and asks for nothing."""
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("needs chromium on the PATH")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-
-        def visit(path):
-            page, requests, messages = (
-                browser.new_page(viewport={"width": 375, "height": 700}),
-                [],
-                [],
-            )
-            page.on("request", lambda request: requests.append(request.url))
-            page.on("console", lambda message: messages.append(message.text))
-            page.goto(path.as_uri())
-            assert (requests, messages) == ([path.as_uri()], [])
-            assert page.locator("script, img").count() == 0
-            assert page.evaluate("document.documentElement.scrollWidth") <= 375
-            return page
-
-        yield visit
 
 
 def test_the_terminal_and_json(general):
@@ -80,28 +56,82 @@ def test_a_report_replaces_no_other_file(tmp_path):
     assert (tmp_path / "essay.html").read_text() == "<p>mine</p>"
 
 
-def test_the_overview(visit, tmp_path):
+def test_the_overview_links_to_reports_that_agree_with_their_rows(visit, tmp_path):
     source = shutil.copytree(EXAMPLES, tmp_path / "in")
     (source / "<img src=x>.txt").touch()
-    run("predict", "-i", source, "-o", tmp_path / "out", status=1)
+    rows = [{"id": "a row", "text": ONE[:3]}, {"id": "another row", "text": TWO[1:]}]
+    (source / "t.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    options = ("--false-alarm-rate", 0.01)
+    run("predict", "-i", source, "-o", tmp_path / "out", *options, status=1)
+    (source / "one-author.txt").write_text("Changed since.")
     run("overview", tmp_path / "out")
     page = visit(tmp_path / "out/overview.html")
-    verdicts = page.locator("#ranked td:nth-child(4)").all_inner_texts()
-    assert verdicts == ["style change"] * 2 + ["no change found"] * 2
-    assert page.locator("#failed + table td").all_inner_texts() == [
-        "<img src=x>.txt",
-        "the file is empty",
+    assert "--false-alarm-rate 0.01" in page.inner_text("code")
+    assert "the file is empty" in page.inner_text("tr.not-read:has-text('<img src=x>.txt')")
+    assert page.locator("a:has-text('one-author.txt')").count() == 0
+    row = page.locator("tr:has-text('another row') td").all_inner_texts()
+    assert row[3:] == ["2 to 3", "0%"]
+    page.click("text=another row")
+    assert f"several authors: {row[2]}." in page.inner_text(".verdict")
+    assert "About 1 in 100" in page.inner_text(".verdict")
+    assert page.inner_text("#p2 p") == TWO[2]
+
+
+def test_each_figure_of_a_contrast_is_the_count_on_paper():
+    # 12 words in 3 sentences, with no comma and no long word. "Mr." ends no sentence.
+    before = ["Mr. Day ran. We did not see him.[4]", "It is fine."]
+    # 12 words in 1 sentence, with 4 commas and 7 words of eight letters or more.
+    after = [
+        "Nevertheless, television, newspapers, magazines, and "
+        "libraries remain important to a civilised town"
     ]
-
-
-def test_habits_are_counted():
-    found = contrast(
-        ["I don't know. I can't say. It isn't so."],
-        ["One thing; another; a third; the last of them."],
-    )
-    assert {d.habit: (d.before, d.after) for d in found.differences} == {
-        "Contractions": (3, 0),
-        "I, me, my": (2, 0),
-        "Semicolons": (0, 3),
+    found = contrast(before * 5, after * 5)
+    assert found.words == (60, 60)
+    assert {difference.sentence for difference in found.differences} == {
+        "Far more long words (eight letters or more) after the change: "
+        "35 in 60 words, against 0 in 60 before.",
+        "Far fewer short words (four letters or fewer) after the change: "
+        "20 in 60 words, against 55 in 60 before.",
+        "Far more commas after the change: 20 in 60 words, against 0 in 60 before.",
+        "Far fewer personal pronouns after the change: 0 in 60 words, against 15 in 60 before.",
     }
-    assert (found.words, found.sentence_lengths) == ((9, 9), (3, 9))
+    for difference in found.differences:
+        for example in difference.examples:
+            assert example.match in " ".join(before if example.side == "before" else after)
+
+
+def test_sentence_lengths_are_counted_within_paragraphs():
+    short, long = "The cat sat on it. " * 10, "the cat sat on it and " * 5 + "so"
+    [difference] = contrast([short.strip()] * 4, [long] * 6).differences[-1:]
+    assert (
+        difference.sentence
+        == "Longer sentences after the change: 31 words on average, against 5 before."
+    )
+
+
+def test_one_use_against_none_is_no_habit():
+    assert contrast(ONE, [*ONE[:-1], ONE[-1] + " So; there."]).differences == []
+
+
+@given(st.lists(st.integers(1, 30), min_size=1, max_size=12))
+def test_neighbouring_authors_never_share_a_colour(authors):
+    colors = author_colors(authors)
+    assert all(colors[a] != colors[b] for a, b in pairwise(authors) if a != b)
+
+
+def test_an_analysis_shows_as_its_report_in_a_notebook(general, visit, tmp_path):
+    (tmp_path / "n.html").write_text(general.analyze([MARKUP, *TWO])._repr_html_())
+    frame = visit(tmp_path / "n.html", width=900).frame_locator("iframe")
+    assert (
+        frame.locator(".verdict strong").inner_text()
+        == "Paragraphs 4 to 5 differ in style from the rest."
+    )
+
+
+def test_explain_sets_a_document_against_a_reference(tmp_path):
+    rng = random.Random(0)
+    for name, author in (("now", 1), ("then", 2)):
+        (tmp_path / f"{name}.txt").write_text("\n".join(paragraph(author, rng) for _ in range(8)))
+    command = ("explain", tmp_path / "now.txt", "--reference", tmp_path / "then.txt")
+    assert "differs in style from 1 earlier text" in run(*command).stdout
+    assert json.loads(run(*command, "--json").stdout)["verification"]["verdict"] == "differs"

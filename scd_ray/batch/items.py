@@ -1,7 +1,8 @@
 """The documents of a corpus as items of work: named, but not yet read."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from scd_ray.batch.names import file_stem, row_stem
@@ -75,10 +76,15 @@ class RowItem(NamedTuple):
 Item = FileItem | RowItem
 
 
-def row_items(corpus: Corpus, table: str, is_wanted: Callable[[str], bool]) -> Iterator[RowItem]:
-    """Yield the rows of a table whose solutions' stems are wanted."""
+def row_items(
+    corpus: Corpus, table: str, is_wanted: Callable[[str], bool], numbers: Collection[int] = ()
+) -> Iterator[RowItem]:
+    """Yield the rows whose solutions' stems are wanted, among all or those of some numbers."""
     folder, shown, seen = solution_folder(corpus, table), printable(table), set()
-    for number, row in enumerate(rows_of(*corpus.locate(table), corpus.columns)):
+    rows: Iterator[tuple[int, Row]] = enumerate(rows_of(*corpus.locate(table), corpus.columns))
+    if numbers:
+        rows = (pair for pair in islice(rows, max(numbers) + 1) if pair[0] in numbers)
+    for number, row in rows:
         name = f"{shown}[{number}]" if row.id in (None, "") else printable(str(row.id))
         if is_wanted(stem := row_stem(folder, name)):
             if name in seen:

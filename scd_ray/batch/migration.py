@@ -1,7 +1,6 @@
 """Move stored rows into other shards: from an output of format 1, or as a corpus grows."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 
 import pyarrow as pa
 

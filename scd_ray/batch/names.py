@@ -6,10 +6,10 @@ import zlib
 
 STATE_FOLDER = ".scd-ray"  # marks an output
 RESULTS, SUMMARY, RUNS = "results.parquet", "summary.json", "runs"
-OVERVIEW, REPORTS = "overview.html", "reports"
+OVERVIEW = "overview.html"
 OWN_FILE = re.compile(
     rf"(?:^|/)solution-[^/]*\.json$|^(?:{RESULTS}(?:/|$)|{SUMMARY}$|{OVERVIEW}$"
-    rf"|{RUNS}/\d{{8}}T[^/]*\.json$|{REPORTS}/[0-9a-f]{{12}}\.html$)"
+    rf"|{RUNS}/\d{{8}}T[^/]*\.json$|reports/[0-9a-f]{{12}}\.html$)"
 )
 SOLUTION = re.compile(r"(?:^|/)solution-[^/]*\.json$")
 PART = re.compile(r"/(?:files|[0-9a-f]{12})-\d+-\d+\.parquet$")

@@ -36,9 +36,9 @@ from scd_ray.documents.corpus import Corpus
 from scd_ray.documents.formats import ending_of
 from scd_ray.documents.tables import rows_of
 from scd_ray.errors import DocumentError, UsageError
+from scd_ray.models.folder import SHIPPED
 from scd_ray.progress import Progress, silent
 from scd_ray.storage import Folder, LocalFolder, folder_at
-from scd_ray.models.folder import SHIPPED
 
 _GROWTH = 4  # stored shards are divided further once this many times as many are wanted
 _UNCHANGED_COST = 0.05  # of looking at a document again, against scoring it

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import scd_ray
-from scd_ray.cli import adapt, evaluate, explain, overview, predict, train, tune, verify
+from scd_ray.cli import adapt, evaluate, explain, overview, predict, review, train, tune, verify
 from scd_ray.cli.console import say
 from scd_ray.errors import DocumentError, ScdError, UsageError
 
@@ -22,6 +22,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
+    review.review,
     predict.predict,
     explain.explain,
     verify.verify,

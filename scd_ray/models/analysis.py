@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from importlib import import_module
 from typing import Any
 
 from scd_ray.documents.document import Role
@@ -34,6 +35,10 @@ class Analysis:
     paragraph_spans: list[list[int]]  # each paragraph's start and end in the document's text
     unjudged_share: float  # of the document's words
     notices: list[str]  # of text that was hidden, disguised or not read
+
+    def _repr_html_(self) -> str:
+        """Show the report in a notebook."""
+        return str(import_module("scd_ray.report.document_page").notebook_frame(self))
 
     def solution(self) -> dict[str, Any]:
         """The answer under PAN's keys."""

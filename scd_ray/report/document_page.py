@@ -1,113 +1,125 @@
 """The report on one document."""
 
-from itertools import groupby, pairwise
-from pathlib import PurePath
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from html import escape
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from markupsafe import Markup
 
 from scd_ray.documents.document import Role
 from scd_ray.features.normalization import normalized
-from scd_ray.models.analysis import Analysis, Verdict
+from scd_ray.models.analysis import Analysis, Verdict, Verification
 from scd_ray.models.model import Model
-from scd_ray.report import wording
-from scd_ray.report.habits import Contrast, contrast
+from scd_ray.report import charts, wording
+from scd_ray.report.differences import LONGEST_SIDE, Contrast, contrast
 from scd_ray.report.pages import render
 
-_MAP_SIDE = 48  # a longer document's map shows a sample of its paragraphs
-_MOST_BARS = 200
-# Greys, since colours stand for authors.
-_RAMP = np.array([(246, 248, 250), (186, 194, 205), (104, 117, 135), (28, 36, 48)])
+_LONG = 40  # paragraphs
 
 
-def document_page(file: str, analysis: Analysis, model: Model) -> str:
+@dataclass(frozen=True)
+class Context:
+    """What is known of a document besides its analysis."""
+
+    name: str
+    student: str | None = None
+    recorded_author: str | None = None
+    verification: Verification | None = None
+    overview: str | None = None  # a link back to it
+    shared_with: Mapping[int, Sequence[str]] = field(default_factory=dict)  # by paragraph, from 0
+
+
+def document_page(context: Context, analysis: Analysis, model: Model | None) -> str:
+    """Without the model, the page has no map of the pairs and no false-alarm rate."""
+    manifest, count = model.manifest if model else None, len(analysis.paragraphs)
     judged = analysis.verdict is not Verdict.INCONCLUSIVE
     prose = [at for at, role in enumerate(analysis.paragraph_roles) if role is Role.PROSE]
-    contrasts = _contrasts(analysis, prose)
+    charted, changes = judged and len(prose) > 1, _changes(analysis, prose)
     paragraphs = [
         {
-            "text": " ".join(text.split()),
-            "author": author,
-            "role": wording.ROLE_NAMES.get(role),
-            "chance": chance,
-            "contrast": contrasts.get(at),
+            "text": " ".join(analysis.paragraphs[at].split()),
+            "author": analysis.paragraph_authors[at],
+            "role": wording.ROLE_NAMES.get(analysis.paragraph_roles[at]),
+            "chance": analysis.change_probabilities[at - 1] if at else 0,
+            "change": changes.get(at),
+            "shared_with": context.shared_with.get(at),
         }
-        for at, (text, author, role, chance) in enumerate(
-            zip(
-                analysis.paragraphs,
-                analysis.paragraph_authors,
-                analysis.paragraph_roles,
-                [0, *analysis.change_probabilities],
-                strict=True,
-            )
-        )
+        for at in range(count)
     ]
-    charted = judged and len(prose) > 1
     return render(
         "document.html",
-        name=PurePath(file).name,
-        recipe=model.manifest.recipe,
+        context=context,
+        recipe=manifest.recipe if manifest else None,
         verdict=analysis.verdict,
-        sentence=wording.verdict_sentence(analysis),
-        probability=wording.probability_sentence(analysis, model.manifest),
-        caution=wording.caution(analysis, model.manifest),
-        not_judged=wording.left_out_sentence(analysis),
+        # The verdict holds none of the document's own text.
+        sentence=Markup(wording.verdict_sentence(analysis, lambda n: f'<a href="#p{n}">{n}</a>')),
+        summary=wording.summary_sentences(analysis, manifest),
+        verification=context.verification and wording.verification_sentences(context.verification),
         judged=judged,
         paragraphs=paragraphs,
-        left_out=len(paragraphs) - len(prose),
-        bars=_bars(analysis) if charted else [],
-        runs=_runs(analysis.paragraph_authors),
-        map=_heat_map(analysis, prose, model) if charted else None,
+        left_out=count - len(prose),
+        runs=wording.runs_of(analysis.paragraph_authors),
+        colors=charts.author_colors(analysis.paragraph_authors),
+        bars=charts.bars(analysis) if charted else [],
+        ticks=charts.ticks(count),
+        lanes=charts.lanes(analysis) if charted and count > _LONG else None,
+        map=charts.heat_map(analysis, prose, model) if charted and model else None,
     )
 
 
-def _contrasts(analysis: Analysis, prose: list[int]) -> dict[int, Contrast]:
-    """For each paragraph that follows a change, the habits of the runs that meet there."""
+def notebook_frame(analysis: Analysis) -> str:
+    """Give the report in a frame, which keeps its styles and the notebook's apart."""
+    page = document_page(Context("Analysis"), analysis, None)
+    # In a frame with no address, a link to a paragraph would otherwise lead to the notebook.
+    page = page.replace("<head>", '<head><base href="about:srcdoc">', 1)
+    size = "width: 100%; height: 40rem; border: 0"
+    return f'<iframe sandbox srcdoc="{escape(page)}" style="{size}"></iframe>'
+
+
+def contrast_at(analysis: Analysis, start: int) -> Contrast:
+    """Compare the prose of the two authors who meet where this paragraph starts, from 0."""
+    prose = [at for at, role in enumerate(analysis.paragraph_roles) if role is Role.PROSE]
+    return _contrast(analysis, _by_author(analysis, prose), start)
+
+
+def _changes(analysis: Analysis, prose: list[int]) -> dict[int, dict[str, Any]]:
+    """Describe the change before each paragraph that has one. Two authors are compared once."""
+    authors, own = analysis.paragraph_authors, _by_author(analysis, prose)
     starts = [at + 1 for at, change in enumerate(analysis.changes) if change]
-    runs = [
-        [normalized(analysis.paragraphs[at]) for at in run]
-        for run in np.split(prose, np.searchsorted(prose, starts))
-    ]
-    return {start: contrast(*sides) for start, sides in zip(starts, pairwise(runs), strict=True)}
+    first_met: dict[frozenset[int], int] = {}
+    changes = {}
+    for start, following in pairwise([*starts, -1]):
+        first = first_met.setdefault(frozenset(authors[start - 1 : start + 1]), start)
+        changes[start] = {
+            "contrast": _contrast(analysis, own, start) if first == start else None,
+            "first": first + 1,
+            "next": following + 1,
+        }
+    return changes
 
 
-def _bars(analysis: Analysis) -> list[dict[str, Any]]:
-    """One for each boundary, or in a long document for the likeliest of each stretch."""
-    chances, changes = analysis.change_probabilities, analysis.changes
-    stretches = np.array_split(np.arange(len(chances)), min(len(chances), _MOST_BARS))
-    likeliest = [
-        int(max(stretch, key=lambda gap: (changes[gap], chances[gap]))) for stretch in stretches
-    ]
-    return [
-        {"paragraph": gap + 2, "chance": chances[gap], "placed": changes[gap]} for gap in likeliest
-    ]
+def _by_author(analysis: Analysis, prose: list[int]) -> dict[int, list[int]]:
+    own = defaultdict(list)
+    for at in prose:
+        own[analysis.paragraph_authors[at]].append(at)
+    return own
 
 
-def _runs(authors: list[int]) -> list[dict[str, int]]:
-    runs, start = [], 1
-    for author, members in groupby(authors):
-        runs.append({"author": author, "start": start, "length": (length := len(list(members)))})
-        start += length
-    return runs
+def _contrast(analysis: Analysis, own: dict[int, list[int]], start: int) -> Contrast:
+    def nearest(author: int, is_before: bool) -> list[str]:
+        places = np.array(own[author], int)
+        if analysis.paragraph_authors[start - 1] == analysis.paragraph_authors[start]:
+            places = places[(places < start) == is_before]  # as a paper's model may have it
+        texts, length = [], 0
+        for at in places[np.argsort(np.abs(places - start), kind="stable")]:
+            texts.append(normalized(analysis.paragraphs[at]))
+            if (length := length + len(texts[-1])) >= LONGEST_SIDE:
+                break
+        return texts
 
-
-def _heat_map(analysis: Analysis, prose: list[int], model: Model) -> dict[str, Any]:
-    shown = prose
-    if len(prose) > _MAP_SIDE:
-        # Some of every author, then an even spread.
-        firsts = {analysis.paragraph_authors[at]: at for at in reversed(prose)}
-        chosen = set(sorted(firsts.values())[: _MAP_SIDE // 3])
-        spread = np.linspace(0, len(prose) - 1, _MAP_SIDE - len(chosen)).astype(int)
-        shown = sorted(chosen | {prose[at] for at in spread})
-    strengths = model.compare([analysis.paragraphs[at] for at in shown])
-    return {
-        "numbers": [at + 1 for at in shown],
-        "rows": [[_colour(strength) for strength in row] for row in strengths],
-        "ramp": ", ".join(map(_colour, np.linspace(0, 1, len(_RAMP)))),
-        "is_sample": len(shown) < len(prose),
-    }
-
-
-def _colour(strength: float) -> str:
-    stops = np.linspace(0, 1, len(_RAMP))
-    return "#" + "".join(f"{round(np.interp(strength, stops, channel)):02x}" for channel in _RAMP.T)
+    before, after = analysis.paragraph_authors[start - 1 : start + 1]
+    return contrast(nearest(before, True), nearest(after, False))

@@ -1,34 +1,75 @@
 """Render and save self-contained HTML pages."""
 
+import base64
+import hashlib
+import re
+from collections.abc import Collection
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import jinja2
+from markupsafe import Markup
 
 import scd_ray
 from scd_ray.errors import UsageError
 from scd_ray.report.text import harmless
 from scd_ray.report.wording import percent
-from scd_ray.storage import file_at
+from scd_ray.storage import Folder
 
+REPORTS = "reports"  # the folder beside an overview
+_REPORT = re.compile(rf"{REPORTS}/[0-9a-f]{{12}}\.html")
 _GENERATOR = b'<meta name="generator" content="scd-ray'
+_TEMPLATES = Path(__file__).with_name("templates")
 
 
 def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(**values)
+
+
+def report_name(*identity: object) -> str:
+    """Name a report by a digest, so that no document's name has a say in a path."""
+    return f"{REPORTS}/{hashlib.sha256(ascii(identity).encode()).hexdigest()[:12]}.html"
+
+
+def check_replaceable(folder: Folder, name: str, mark: bytes = _GENERATOR) -> None:
+    """An earlier page may be replaced, but no other file."""
+    if (entry := folder.entry(name)) and entry.size and mark not in folder.read(name)[:500]:
+        raise UsageError(f"{folder.address_of(name)} exists and was not written by scd-ray")
+
+
+def save_page(folder: Folder, name: str, page: str) -> None:
+    check_replaceable(folder, name)
+    folder.write(name, page.encode(), sync=False)
+
+
+def delete_other_reports(folder: Folder, current: Collection[str]) -> None:
+    """Delete those of documents that are no longer listed, since a report holds its text."""
+    for name in [entry.name for entry in folder.entries(REPORTS)]:
+        if (
+            name not in current
+            and _REPORT.fullmatch(name)
+            and _GENERATOR in folder.read(name)[:500]
+        ):
+            folder.delete(name)
+
+
+@cache
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("scd_ray.report"),
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         finalize=lambda value: harmless(value) if type(value) is str else value,
     )
+    script = (_TEMPLATES / "overview.js").read_text(encoding="utf-8")
     environment.filters["percent"] = percent
-    return environment.get_template(template).render(version=scd_ray.__version__, **values)
-
-
-def save_page(address: str, page: str) -> None:
-    """Replaces an earlier report, but no other file."""
-    folder, name = file_at(address)
-    if (entry := folder.entry(name)) and entry.size and _GENERATOR not in folder.read(name)[:500]:
-        raise UsageError(f"{address} exists and is not a report by scd-ray; choose another name")
-    folder.write(name, page.encode())
+    environment.globals.update(
+        version=scd_ray.__version__,
+        script=Markup(script),
+        # The pages' policy lets this one script run, and no other.
+        script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    return environment

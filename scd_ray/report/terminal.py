@@ -4,21 +4,18 @@ import shutil
 import textwrap
 
 from scd_ray.documents.document import Role
-from scd_ray.models.analysis import Analysis, Verdict
+from scd_ray.models.analysis import Analysis, Verdict, Verification
 from scd_ray.models.manifest import Manifest
 from scd_ray.report import wording
 from scd_ray.report.text import harmless
 
 
-def show(analysis: Analysis, manifest: Manifest) -> str:
+def show(analysis: Analysis, manifest: Manifest, verification: Verification | None = None) -> str:
     width = max(60, min(shutil.get_terminal_size((100, 0)).columns, 120))
-    sentences = (
-        wording.verdict_sentence(analysis),
-        wording.probability_sentence(analysis, manifest),
-        wording.caution(analysis, manifest),
-        wording.left_out_sentence(analysis),
-    )
-    lines = [textwrap.fill(sentence, width) for sentence in sentences if sentence]
+    sentences = [wording.verdict_sentence(analysis), *wording.summary_sentences(analysis, manifest)]
+    if verification:
+        sentences += ["", *wording.verification_sentences(verification)]
+    lines = [textwrap.fill(harmless(sentence), width) for sentence in sentences]
     lines += ["", f"{'#':>5}  Author  Change   Paragraph"]
     judged = analysis.verdict is not Verdict.INCONCLUSIVE
     first = analysis.paragraph_roles.index(Role.PROSE) if judged else 0
@@ -40,6 +37,6 @@ def show(analysis: Analysis, manifest: Manifest) -> str:
     if judged:
         lines += [
             "",
-            "Change: the probability that a new author starts here; * where one was placed.",
+            "Change: the chance that a new author starts here; * where one was placed.",
         ]
     return "\n".join(lines)

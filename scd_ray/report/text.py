@@ -2,10 +2,13 @@
 
 import re
 
-# Control characters, those that reorder text, and the halves of characters that no output can hold.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# These would reorder the text that follows. Hebrew and Arabic read rightly without them.
+_DIRECTION_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069]")
+# Control characters, and the halves of characters that no output can hold.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
 def harmless(text: str) -> str:
-    """On one line, with anything that a terminal would obey spelt out."""
-    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+    """Put it on one line, with anything that a terminal would obey spelt out."""
+    shown = _DIRECTION_CONTROLS.sub("", text)
+    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), shown)

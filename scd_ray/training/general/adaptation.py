@@ -27,6 +27,10 @@ MOST_DOCUMENTS = 20_000  # a larger corpus is sampled
 MOST_PARAGRAPHS = 200_000  # longer documents are cut, to this many in all
 
 
+class TooFewDocumentsError(UsageError):
+    """The corpus is too small to adapt to."""
+
+
 @dataclass(frozen=True)
 class Adaptation:
     manifest: Manifest
@@ -49,7 +53,7 @@ class Adaptation:
 
 def require_documents(count: int) -> None:
     if count < FEWEST_DOCUMENTS:
-        raise UsageError(
+        raise TooFewDocumentsError(
             f"too small a corpus: found {count} usable documents (distinct, in English, with two "
             f"paragraphs of prose or more), and adapt needs {FEWEST_DOCUMENTS}"
         )
@@ -60,7 +64,6 @@ def adapt(
     sources: Sequence[Source],
     seed: int = 0,
     progress: Progress = silent,
-    may_train: bool = True,
 ) -> Adaptation:
     """Each source is the prose of one document, and most are taken to have one author."""
     model = start_general(base, "adapt")
@@ -80,7 +83,7 @@ def adapt(
     mean = np.mean([np.average(vectors[t.rows], 0, weights[t.rows]) for t in texts], axis=0)
 
     tuned = None
-    if may_train and len(sources) >= FEWEST_TO_TRAIN:
+    if len(sources) >= FEWEST_TO_TRAIN:
         from scd_ray.training.general.fine_tuning import fine_tuned
 
         tuned = fine_tuned(base, model, paragraphs, features, texts, seed, progress)
