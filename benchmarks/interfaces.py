@@ -30,8 +30,9 @@ def saved_as_each_format(path, paragraphs):
         word.add_paragraph(text)
     word.save(path.with_suffix(".docx"))
     if shutil.which("soffice"):
-        convert = ("soffice", "--headless", "--convert-to", "pdf", "--outdir", path.parent)
-        process(*convert, path.with_suffix(".docx"))()
+        for ending in ("pdf", "odt", "rtf", "epub"):
+            convert = ("soffice", "--headless", "--convert-to", ending, "--outdir", path.parent)
+            process(*convert, path.with_suffix(".docx"))()
     return sorted(path.parent.glob(f"{path.name}.*"))
 
 

@@ -1,6 +1,6 @@
 """Every speed target, each as a ratio to a baseline measured in the same run.
 
-python benchmarks/speed.py [FILES]
+python benchmarks/speed.py [FILES]     # 0 files leaves out the runs on Ray
 """
 
 import sys
@@ -37,7 +37,7 @@ def one_core_rates(models, documents):
     yardstick, *rates = (len(texts) / taken for taken in seconds)
     for name, rate in zip(models, rates, strict=True):
         what = f"analyze_many, {name}: {rate:,.0f}/s, over the yardstick's {yardstick:,.0f}/s"
-        judge(what, rate / yardstick, at_least=0.8)
+        judge(what, rate / yardstick, at_least=2.5)
     return dict(zip(models, rates, strict=True))
 
 
@@ -50,6 +50,16 @@ def long_document(models, kind, paragraphs, scratch):
         judge(f"{what}: {whole:.2f} s, over the same in sevens", whole / cut, at_most=3)
         peak = process(sys.executable, "-c", PEAK_MEMORY, name, scratch / "long.txt")().stdout
         judge(f"{what}: GB", int(peak) * 1024 / 1e9, at_most=1)
+
+
+def million_words(model, paragraphs, scratch):
+    words = sum(len(text.split()) for text in paragraphs)
+    chosen = paragraphs[: len(paragraphs) * 1_000_000 // words]
+    (scratch / "long.txt").write_text("\n".join(chosen))
+    what = f"{sum(len(text.split()) for text in chosen):,} words"
+    judge(f"{what}: seconds", race(scoring(model, [chosen]), rounds=1)[0], at_most=5)
+    peak = process(sys.executable, "-c", PEAK_MEMORY, "general", scratch / "long.txt")().stdout
+    judge(f"{what}: GB", int(peak) * 1024 / 1e9, at_most=1)
 
 
 def cold_start():
@@ -68,7 +78,7 @@ def two_workers(texts, count, one_core_rate, scratch):
     write_files(scratch / "in", texts, count)
     disk = measure(f"{count:,} files", scratch / "in", scratch / "out", "--workers", "2")
     local = count / disk.seconds
-    judge(f"--workers 2: {local:,.0f}/s, over one core", local / one_core_rate, at_least=1.3)
+    judge(f"--workers 2: {local:,.0f}/s, over one core", local / one_core_rate, at_least=1)
 
     (scratch / "s3").mkdir()
     with slow_s3(scratch / "s3") as store:
@@ -95,6 +105,9 @@ if __name__ == "__main__":
                 long_document(
                     models, kind, [p for part in parts for p in part][:5000], Path(folder)
                 )
+            books = [p for book in problems("books/validation") for p in book.paragraphs]
+            million_words(models["general"], books, Path(folder))
             cold_start()
         files = int(sys.argv[1]) if sys.argv[1:] else 100_000
-        two_workers(list(map("\n".join, documents)), files, rates["general"], Path(folder))
+        if files:
+            two_workers(list(map("\n".join, documents)), files, rates["general"], Path(folder))

@@ -1,4 +1,4 @@
-# From the repository's root: docker build -f cluster/Dockerfile -t scd-ray:0.2.0 .
+# From the repository's root: docker build -f cluster/Dockerfile -t scd-ray:0.3.0 .
 FROM python:3.11-slim-bookworm
 
 # KubeRay's probes call wget; Ray's cluster launcher needs rsync and ssh, and `ray stop` needs ps.
@@ -17,6 +17,8 @@ RUN cluster/install.sh /opt/scd-ray \
     && chown -R ray /opt/scd-ray/compiled
 
 ENV PATH=/opt/scd-ray/bin:$PATH NUMBA_CACHE_DIR=/opt/scd-ray/compiled RAY_USAGE_STATS_ENABLED=0
+# Ray's launcher puts the cluster's token here only if the image declares it.
+ENV HOME=/home/ray
 USER 1000
 WORKDIR /home/ray
 CMD ["scd-ray", "--help"]

@@ -12,12 +12,10 @@ auth:
   ssh_user: ubuntu
 
 docker:
-  image: registry.example.com/scd-ray:0.2.0
+  image: registry.example.com/scd-ray:0.3.0
   container_name: scd-ray
-  run_options: [--env, RAY_AUTH_MODE=token, --env, RAY_AUTH_TOKEN_PATH=/etc/scd-ray/auth_token]
-
-file_mounts:
-  /etc/scd-ray/auth_token: ~/.ray/auth_token
+  # The launcher copies ~/.ray/auth_token into the home that the image declares.
+  run_options: [--env, RAY_AUTH_MODE=token]
 
 head_node_type: head
 available_node_types:
@@ -26,6 +24,8 @@ available_node_types:
     resources: {CPU: 0}
     node_config:
       InstanceType: m6a.xlarge
+      # The launcher's default role may not pass the workers theirs, so it could start none.
+      IamInstanceProfile: {Name: scd-ray-head}
       BlockDeviceMappings: &disk
         - DeviceName: /dev/sda1
           Ebs: {VolumeSize: 140, VolumeType: gp3}
@@ -40,7 +40,9 @@ available_node_types:
       IamInstanceProfile: {Name: scd-ray-worker}
       BlockDeviceMappings: *disk
 
-setup_commands: []  # the image has everything
+# The image has everything, and the launcher's defaults would need PyPI.
+setup_commands: []
+head_setup_commands: []
 
 head_start_ray_commands:
   - ray stop

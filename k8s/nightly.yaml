@@ -40,6 +40,12 @@ spec:
                 - {name: job, mountPath: /job, readOnly: true}
               securityContext: *unprivileged
               resources: *small
+            # A RayJob that fails validation neither starts nor ends, so the next step would not.
+            - name: start
+              image: *kubectl
+              args: [wait, rayjob/scd-ray-score, "--for=jsonpath={.status.startTime}", --timeout=10m]
+              securityContext: *unprivileged
+              resources: *small
             - name: wait
               image: *kubectl
               args: [wait, rayjob/scd-ray-score, "--for=jsonpath={.status.endTime}", --timeout=21h]

@@ -21,7 +21,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: submitter
-          image: &image registry.example.com/scd-ray:0.2.0
+          image: &image registry.example.com/scd-ray:0.3.0
           securityContext: &unprivileged
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}

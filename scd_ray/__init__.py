@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 # and every process that scores, a Ray worker too, imports this package first.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Analysis", "DocumentError", "ScdError", "UsageError", "add_analysis", "load", "read"]
 
 # Imported on first use, so that `scd-ray --help` does not wait for NumPy.

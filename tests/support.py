@@ -47,6 +47,11 @@ def paragraph(author, rng):
     return " ".join(capital(f"{clause()}{comma} {clause()}{stop}") for _ in range(3))
 
 
+def jumbled(source, rng):
+    """A paragraph in the vocabulary of these paragraphs, with none of their sentences."""
+    return " ".join(rng.choices(" ".join(source).split(), k=60)) + "."
+
+
 def write_problems(folder, count, seed=0):
     rng = random.Random(seed)
     folder.mkdir(parents=True, exist_ok=True)

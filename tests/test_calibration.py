@@ -54,6 +54,18 @@ def test_it_holds_in_a_new_genre_after_adapting(fitted, count, genre):
     assert 0.02 < np.mean(rates) < 0.08
 
 
+def test_a_heavy_tail_does_not_double_the_false_alarms(fitted):
+    (calibration, point), random = fitted, np.random.default_rng(3)
+
+    def skewed(count):
+        usual = documents(count, random)
+        usual.scores[:, 0] += random.exponential(2, count) ** 1.5
+        return usual
+
+    adapted = recalibrated(calibration, skewed(1000))
+    assert (adapted.scores(skewed(4000)) > point.threshold).mean() < 0.07
+
+
 def test_probabilities_come_true_at_the_assumed_share():
     random = np.random.default_rng(0)
     point = operating_point(random.normal(0, 1, 20_000), random.normal(2, 1, 30_000), 0.05, 0.25)

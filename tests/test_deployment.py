@@ -61,5 +61,9 @@ def test_the_ray_job_matches_this_release():
 def test_the_launcher_file_passes_rays_validation():
     config = prepare_config(yaml.safe_load((ROOT / "cluster/aws.yaml").read_text()))
     validate_config(config)
+    assert config["head_setup_commands"] == config["worker_setup_commands"] == []
+    assert all(
+        "IamInstanceProfile" in n["node_config"] for n in config["available_node_types"].values()
+    )
     with pytest.raises(jsonschema.ValidationError):
         validate_config(config | {"max_worker": 1})

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import precision_recall_fscore_support
 from support import run
 
+from scd_ray.pan.editions import EDITIONS
 from scd_ray.pan.evaluation import evaluate
 from scd_ray.pan.measures import confusions, diarisation_errors, macro
 from scd_ray.pan.problems import training_problems
@@ -128,8 +129,17 @@ def test_each_edition(tmp_path, keys, levels, file, expected):
     )
 
 
+def test_from_2021_changes_are_averaged_over_both_labels():
+    nothing = [{"changes": [0, 0]}]
+    counts = confusions(nothing, nothing, "changes").sum(axis=0)
+    assert macro(counts, EDITIONS[2024].labels("changes")).f1 == 0.5
+
+
 def test_diarisation_errors_match_authors_first():
     assert diarisation_errors([1, 1, 2], [2, 2, 1]) == (0, 0)
+    # Matching the first authors shares most, though crossing them would overlap in larger shares.
+    truth, given = [1] * 7 + [2] * 2, [1] * 5 + [2] * 2 + [1] * 2
+    assert diarisation_errors(truth, given) == pytest.approx((4 / 9, 1 - 5 / 9 / 2))
     assert diarisation_errors(RIGHT, WRONG) == pytest.approx((1 / 4, 1 - (1 / 2 + 2 / 3) / 2))
 
 

@@ -130,8 +130,8 @@ def test_an_analysis_shows_as_its_report_in_a_notebook(general, visit, tmp_path)
 
 def test_explain_sets_a_document_against_a_reference(tmp_path):
     rng = random.Random(0)
-    for name, author in (("now", 1), ("then", 2)):
-        (tmp_path / f"{name}.txt").write_text("\n".join(paragraph(author, rng) for _ in range(8)))
+    (tmp_path / "now.txt").write_text("\n".join(ONE))
+    (tmp_path / "then.txt").write_text("\n".join(paragraph(1, rng) for _ in range(8)))
     command = ("explain", tmp_path / "now.txt", "--reference", tmp_path / "then.txt")
     assert "differs in style from 1 earlier text" in run(*command).stdout
     assert json.loads(run(*command, "--json").stdout)["verification"]["verdict"] == "differs"

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import docx
 import pytest
-from support import ONE, TWO, paragraph, run, saved, zipped
+from support import ONE, TWO, jumbled, paragraph, run, saved, zipped
 
 from scd_ray.cli import review as command
 from scd_ray.errors import UsageError
@@ -34,10 +34,12 @@ def reviewed(tmp_path_factory):
     word.core_properties.author = "=Someone Else"
     for text in TWO:
         word.add_paragraph(text)
+    rng = random.Random(0)
+    book = [jumbled(TWO[2:4] if 300 <= n < 600 else ONE, rng) for n in range(900)]
     files = {f"Student {n}": ("essay.txt", essay(n)) for n in range(30)} | {
         "Jos\u00e9 Example": ("essay.docx", saved(word)),
         f"\u202b{HEBREW}\u202c": ("essay.txt", essay(40, 24, guest=(10, 11, 12))),
-        "Long Writer": ("book.txt", essay(41, 900, guest=range(300, 600))),
+        "Long Writer": ("book.txt", "\n\n".join(book)),
         "=cmd|x": ("<img src=x>.txt", essay(42)),
         "Photo Taker": ("essay.jpg", "x"),
         "Copier One": ("essay.txt", f"{essay(43)}\n\n{ONE[0]}"),

@@ -26,7 +26,9 @@ class Edition:
 
     def labels(self, task: str) -> range | None:
         """Those that the macro average is over; None for all that occur."""
-        return range(1, 5 if self.year == 2021 else 6) if task == "paragraph-authors" else None
+        if task == "paragraph-authors":
+            return range(1, 5 if self.year == 2021 else 6)
+        return range(2) if task == "changes" and self.year >= 2021 else None
 
 
 EDITIONS = {

@@ -70,5 +70,6 @@ def diarisation_errors(truth: Sequence[int], given: Sequence[int]) -> tuple[floa
 
     shared = contingency_matrix(truth, given)
     jaccard = shared / (shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared)
-    right, alike = (m[linear_sum_assignment(m, maximize=True)].sum() for m in (shared, jaccard))
+    matched = linear_sum_assignment(shared, maximize=True)  # one matching serves both, as at PAN
+    right, alike = shared[matched].sum(), jaccard[matched].sum()
     return float(1 - right / len(truth)), float(1 - alike / len(shared))

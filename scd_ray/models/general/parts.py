@@ -18,6 +18,9 @@ _PENALTY = 1.15  # for a candidate change, in units of one chunk's noise
 # A candidate stays if its gain in those units, plus its weighted break in cohesion, reaches this.
 _LEAST_GAIN, _BREAK_WEIGHT = 1.8, 0.5
 _SAME_AUTHOR = 0.16  # the distance up to which parts are put together
+_SAME_AUTHOR_SHARE = (
+    0.35  # or this share of the widest gap, beside which one writer's drift is small
+)
 _SHRINKAGE = 3.0  # chunks; the distance between short parts counts for less
 _STYLE_WEIGHT = 10.0  # against the breaks, in placing a change
 _NEARBY = 1200  # characters, about 200 words
@@ -108,13 +111,14 @@ def _cluster(parts: list[Array]) -> tuple[Array, Array]:
     sizes = np.array([len(part) for part in parts])
     apart = np.maximum(distances(parts), 0) / (1 + _SHRINKAGE * (1 / sizes[:, None] + 1 / sizes))
     tree = linkage(squareform(apart, checks=False), "average")
-    labels = fcluster(tree, _SAME_AUTHOR, "distance") - 1
+    furthest = max(_SAME_AUTHOR, _SAME_AUTHOR_SHARE * tree[-1, 2])
+    labels = fcluster(tree, furthest, "distance") - 1
     if not labels.any():
         labels = cut_tree(tree, 2)[:, 0]
     members = np.eye(labels.max() + 1)[labels] * sizes[:, None]
     members /= members.sum(axis=0)
     between = members.T @ apart @ members
-    return labels, 1 / (1 + np.exp(10 * (between - _SAME_AUTHOR)))
+    return labels, 1 / (1 + np.exp(10 * (between - furthest)))
 
 
 def _noise(chunks: Array) -> float:

@@ -21,7 +21,7 @@ from scd_ray.training.general.recalibration import recalibrated
 from scd_ray.training.general.sources import Source, paragraphs_of, texts_of
 from scd_ray.training.general.templates import without_template
 
-FEWEST_DOCUMENTS = 30
+FEWEST_DOCUMENTS = 25  # a class of thirty, a few of whose documents cannot be judged
 FEWEST_TO_TRAIN = 500
 MOST_DOCUMENTS = 20_000  # a larger corpus is sampled
 MOST_PARAGRAPHS = 200_000  # longer documents are cut, to this many in all

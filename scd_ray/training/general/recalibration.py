@@ -1,7 +1,8 @@
 """Move a model's scales to a new genre, from as few as thirty documents.
 
 So few say nothing of the 95th percentile, and some of them may have several authors. So only the
-median and the width of the bulk are measured, and the tail's shape is taken from the old scale.
+median and the width of the bulk are measured, and the tail's shape is taken from the old scale,
+unless the 90th percentile shows it to be heavier.
 """
 
 from dataclasses import replace
@@ -14,19 +15,30 @@ from scd_ray.models.general.detectors import BLOCKS, Measurements
 
 _FEWEST_SCORES = 15
 _FEWEST_FOR_COMBINED = 300  # with fewer, moving that scale too would only add noise
-_CAUTION = 3
+_CAUTION = 5
 # The number of documents at which a measured figure counts as much as the old scale's.
 _MEDIAN_PRIOR, _SPREAD_PRIOR, _SLOPE_PRIOR = 1, 15, 10
 _OUTLIER = 1.0  # standard scores from the median; further ones count as this far
+_USUAL_90TH = 0.79  # percentile of single-author documents' combined scores, whose 95th is 1
+_TAIL_POWER = 1.5  # a tail that is heavy at the 90th percentile is heavier still at the 95th
+_MOST_STRETCH = 1.5  # a heavier tail than this is more likely made of multi-author documents
 
 
 def recalibrated(calibration: Calibration, documents: Measurements) -> Calibration:
     scores, sizes = documents.scores, documents.sizes
     kinds = [_moved(scale, scores[:, k], sizes[:, k]) for k, scale in enumerate(calibration.kinds)]
-    if len(scores) < _FEWEST_FOR_COMBINED:
-        return replace(calibration, kinds=kinds)
-    combined = soft_maximum(replace(calibration, kinds=kinds).weighted(scores, sizes))
-    return Calibration(kinds, _moved(calibration.combined, combined, sizes[:, BLOCKS]))
+    moved = replace(calibration, kinds=kinds)
+    if len(scores) >= _FEWEST_FOR_COMBINED:
+        combined = soft_maximum(moved.weighted(scores, sizes))
+        moved = Calibration(kinds, _moved(moved.combined, combined, sizes[:, BLOCKS]))
+    spreads = np.multiply(moved.combined.spreads, _tail_stretch(moved.scores(documents)))
+    return Calibration(kinds, replace(moved.combined, spreads=spreads.tolist()))
+
+
+def _tail_stretch(scores: Array) -> float:
+    """Widen the scale for a genre whose scores have a heavy tail, as learners' essays do."""
+    excess = max(1, np.quantile(scores, 0.9) / _USUAL_90TH)
+    return float(min(excess**_TAIL_POWER, _MOST_STRETCH))
 
 
 def _moved(scale: LengthScale, scores: Array, sizes: Array) -> LengthScale:
