@@ -223,7 +223,7 @@ def test_add_analysis():
         dataset = ray.data.from_items([{{"n": 1, "body": text}}, {{"n": 2, "body": ""}}])
         with warnings.catch_warnings(record=True) as warned:
             scored = scd_ray.add_analysis(dataset.repartition(2), "body", workers=2)
-        rows = scored.map(dict).take_all()
+        rows = scored.map(lambda row: row).take_all()
         assert not warned
         good, bad = sorted(rows, key=lambda row: row["n"])
         assert list(good["changes"]) == scd_ray.load().analyze(text).changes

@@ -16,7 +16,7 @@ LONGEST_SIDE = 6000  # characters
 LENGTHS = (60, 120, 250, 500)  # words on the shorter side, between the bands of like length
 # "One in so many" single-author documents. A narrow habit must be rarer, since there are many.
 RARITIES = (100, 200, 500, 1000)
-_LEAST_RARITY_IF_BROAD, _LEAST_RARITY = 100, 500
+_LEAST_RARITY_IF_BROAD, _LEAST_RARITY = 100, 200
 _FEWEST = 4  # uses, on the side that has more
 _LEAST_RATIO = 1.25
 _SHOWN, _CONTEXT = 4, 30
