@@ -14,7 +14,7 @@ import scd_ray
 STAGES = {
     "splitting and roles": "scd_ray.models.model.Model.select",
     "features": "scd_ray.features.extractor.FeatureExtractor.extract",
-    "comparing pairs": "scd_ray.models.allpairs.inputs.similarities",
+    "comparing pairs": "scd_ray.features.extractor.ParagraphFeatures.similarities",
     "the networks": "onnxruntime.InferenceSession.run",
 }
 

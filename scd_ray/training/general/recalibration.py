@@ -37,8 +37,10 @@ def recalibrated(calibration: Calibration, documents: Measurements) -> Calibrati
 
 def _tail_stretch(scores: Array) -> float:
     """Widen the scale for a genre whose scores have a heavy tail, as learners' essays do."""
-    excess = max(1, np.quantile(scores, 0.9) / _USUAL_90TH)
-    return float(min(excess**_TAIL_POWER, _MOST_STRETCH))
+    at_90th, at_95th = np.quantile(scores, [0.9, 0.95])
+    # Multi-author documents raise the 95th percentile sooner, so the 90th limits what it can claim.
+    foreseen = max(1, at_90th / _USUAL_90TH) ** _TAIL_POWER
+    return float(np.clip(min(at_95th, foreseen), 1, _MOST_STRETCH))
 
 
 def _moved(scale: LengthScale, scores: Array, sizes: Array) -> LengthScale:
