@@ -19,7 +19,7 @@ def submissions(texts, folder):
         word = docx.Document()
         for paragraph in ("Cover sheet", COVERS[0], COVERS[5], *text):
             word.add_paragraph(paragraph)
-        word.save(folder / f"student{chr(97 + number % 26)}_{1000 + number}_77_essay.docx")
+        word.save(folder / f"student{chr(97 + number % 26)}_{1000 + number}_7700_essay.docx")
     files = sorted(folder.iterdir())
     endings = [("docx", "pdf", "odt")[number % 3] for number in range(len(files))]
     for start, ending in ((1, "pdf"), (2, "odt")):

@@ -16,6 +16,7 @@ from support import ONE, TWO, paragraph, predict, run, solutions, summary, table
 
 from scd_ray.batch import items
 from scd_ray.documents.rows import Columns
+from scd_ray.errors import UsageError
 from scd_ray.storage import folder_at
 
 TEXTS = ["\n\n".join(ONE) + ' "Caf\u00e9", they said; so.', "\n\n".join(TWO)]
@@ -66,6 +67,8 @@ def test_every_table_gives_the_same_results_which_join_back(general, tmp_path, n
         ("t.jsonl.zst", zstd(LINES)[:-30]),
         ("t.json", FRAME.to_json(orient="records").encode()[:-30]),
         ("t.csv", sheet(",").encode()[:-60]),
+        ("t.json", b'[{"text": "One."}, {"text": NaN}]'),
+        ("t.tsv", b'id\ttext\n1\t"Open\n2\tTwo\n3\tA 5" nail\n4\tFour\n'),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -209,3 +212,45 @@ def test_verify_by_folders_or_columns_in_one_process_or_on_ray(tmp_path):
     run(*command)
     assert (summary(tmp_path / "a")["inconclusive"], summary(tmp_path / "a")["flagged"]) == (0, 1)
     assert "results of verify" in run("predict", *command[1:3], *command[5:], status=2).stderr
+
+
+def test_writers_are_named_within_each_of_several_inputs(tmp_path):
+    for name, seed in (("now/w1/e.txt", 0), ("first/w1/a.txt", 1), ("second/w1/b.txt", 2)):
+        folder_at(tmp_path).write(name, essay(1, seed).encode())
+    references = ("-r", tmp_path / "first", "-r", tmp_path / "second")
+    run("verify", "-i", tmp_path / "now", *references, "-o", tmp_path / "out")
+    assert table(tmp_path / "out")[["author", "references_used"]].values.tolist() == [["w1", 2]]
+
+
+@pytest.mark.parametrize("left", [("t.csv", b"id,text\n"), ("marks.csv", b"id,mark\n7,1\n")])
+def test_an_input_without_documents_removes_no_results(tmp_path, left):
+    folder = folder_at(tmp_path / "in")
+    folder.write("t.csv", sheet(",").encode())
+    predict(tmp_path / "in", tmp_path / "out")
+    folder.delete("t.csv")
+    folder.write(*left)
+    with pytest.raises(UsageError, match="holds no documents"):
+        predict(tmp_path / "in", tmp_path / "out")
+    assert len(table(tmp_path / "out")) == len(solutions(tmp_path / "out")) == 2
+
+
+def test_ids_that_would_be_one_number_stay_text(tmp_path):
+    FRAME.assign(id=["1.1", "1.10"]).to_csv(tmp_path / "t.csv", index=False)
+    predict(tmp_path / "t.csv", tmp_path / "out")
+    assert sorted(table(tmp_path / "out").id) == ["1.1", "1.10"]
+
+
+def test_a_row_that_says_text_is_no_header(tmp_path):
+    (tmp_path / "t.csv").write_text("id,type,body\n1,text,One.\n2,link,Two.\n")
+    with pytest.raises(UsageError, match="no column 'text'"):
+        predict(tmp_path / "t.csv", tmp_path / "out")
+
+
+def test_a_missing_document_costs_only_its_own_report(tmp_path):
+    for name, text in zip(("one.txt", "two.txt"), TEXTS, strict=True):
+        folder_at(tmp_path).write(f"in/{name}", text.encode())
+    predict(tmp_path / "in", tmp_path / "out")
+    (tmp_path / "in/two.txt").unlink()
+    run("overview", tmp_path / "out")
+    assert len(list((tmp_path / "out/reports").iterdir())) == 1
+    assert "1 of their documents changed" in (tmp_path / "out/overview.html").read_text()

@@ -139,6 +139,8 @@ def test_a_reports_numbers_stand_apart_on_a_phone_and_on_paper(
         ),
         ("Essay 1_sam_example_attempt_2026-10-01-09-30-00_e.docx", "sam_example", "e.docx"),
         ("Example, Sam/final/essay.txt", "Example, Sam", "final/essay.txt"),
+        ("Sam Example/essay_2026_10_01.txt", "Sam Example", "essay_2026_10_01.txt"),
+        ("Sam Example/essay_20261001_0930_b.txt", "Sam Example", "essay_20261001_0930_b.txt"),
         ("Sam Example.docx", "Sam Example", "Sam Example.docx"),
     ],
 )
@@ -169,6 +171,32 @@ def test_blackboards_receipts_give_names_and_typed_text(tmp_path):
         "Pam Example": ("no-change-found", ""),
         "Cam Example": ("not-read", "nothing was handed in"),
     }
+
+
+@pytest.mark.parametrize(
+    ("now", "earlier"),
+    [
+        ({"sam/e.txt": essay(1), "pam/e.txt": essay(2)}, {"sam/pam.txt": essay(1, seed=1)}),
+        tuple(
+            {
+                f"Essay_{n}_sam_attempt_2026-10-01-09-30-00.txt": RECEIPT.format(
+                    "sam", essay(1, seed=n)
+                )
+            }
+            for n in (2, 1)
+        ),
+    ],
+    ids=["one student's folder", "an underscore in the assignment's title"],
+)
+def test_earlier_work_reaches_its_own_student(tmp_path, now, earlier):
+    for name, files in (("now.zip", now), ("earlier.zip", earlier)):
+        (tmp_path / name).write_bytes(zipped(files))
+    run("review", tmp_path / "now.zip", "-r", tmp_path / "earlier.zip", "-o", tmp_path / "out")
+    found = {
+        name[:3].lower(): row["earlier_work"] for name, row in rows_in(tmp_path / "out").items()
+    }
+    assert found.pop("sam") == "consistent"
+    assert set(found.values()) <= {"inconclusive"}
 
 
 def test_a_second_review_replaces_only_its_own_files(tmp_path):

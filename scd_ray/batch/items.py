@@ -31,12 +31,6 @@ class FileItem(NamedTuple):
     def size(self) -> int:
         return self.entry.size
 
-    @property
-    def author(self) -> str | None:
-        """A file's supposed writer is named by its first folder."""
-        folder, slash, _ = self.name.partition("/")
-        return folder if slash else None
-
     def content(self, corpus: Corpus) -> tuple[str, Callable[[], Document]]:
         """Fetch it. Give a digest of its bytes, and the way to make a document of them."""
         data = corpus.read(self.entry)
@@ -74,6 +68,14 @@ class RowItem(NamedTuple):
 
 
 Item = FileItem | RowItem
+
+
+def writer_of(corpus: Corpus, item: Item) -> str | None:
+    """Give the supposed writer: a row's author, or a file's first folder within its own input."""
+    if isinstance(item, RowItem):
+        return item.author
+    folder, slash, _ = corpus.locate(item.entry.name)[1].partition("/")
+    return printable(folder) if slash else None
 
 
 def row_items(

@@ -4,6 +4,7 @@ import json
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import fields
 from typing import Any
 from urllib.parse import quote
@@ -15,7 +16,7 @@ from scd_ray.batch.items import FileItem, Item, row_items
 from scd_ray.batch.names import RESULTS, SUMMARY
 from scd_ray.batch.output import Output
 from scd_ray.documents.corpus import Corpus
-from scd_ray.documents.document import Breaks, Role
+from scd_ray.documents.document import Breaks, Document, Role
 from scd_ray.documents.rows import Columns
 from scd_ray.errors import ScdError, UsageError
 from scd_ray.models.analysis import Analysis, Evidence, Verdict
@@ -110,20 +111,29 @@ def _reports(
     if saved.fingerprint != summary["model_fingerprint"]:
         raise UsageError("the model has changed since the run")
     model, columns = saved.start(), Columns(summary["id_column"], summary["text_column"])
-    corpus, changed = Corpus.at(summary["inputs"], columns, Breaks(summary["paragraphs"])), 0
+    corpus = Corpus.at(summary["inputs"], columns, Breaks(summary["paragraphs"]))
+    missing = len(results)
     for number, item in _items(corpus, results):
-        version, read = item.content(corpus)
         result = results[number]
-        document = read() if version == result["document_version"] else None
-        if not document or document.spans != result["paragraph_spans"]:
-            changed += 1
+        if not (document := _as_scored(corpus, item, result)):
             continue
+        missing -= 1
         context = Context(
             result["document"], None, document.recorded_author, overview=f"../{quote(page)}"
         )
         yield number, context, document_page(context, _analysis(result, document.paragraphs), model)
-    if changed:
-        raise UsageError(f"{changed:,} of their documents changed since the run")
+    if missing:
+        raise UsageError(f"{missing:,} of their documents changed since the run, or cannot be read")
+
+
+def _as_scored(corpus: Corpus, item: Item, result: Result) -> Document | None:
+    """Read a document again, if it is still the one that this row answers for."""
+    with suppress(ScdError, OSError):
+        version, read = item.content(corpus)
+        if version == result["document_version"]:
+            document = read()
+            return document if document.spans == result["paragraph_spans"] else None
+    return None
 
 
 def _items(corpus: Corpus, results: list[Result]) -> Iterator[tuple[int, Item]]:
@@ -135,8 +145,9 @@ def _items(corpus: Corpus, results: list[Result]) -> Iterator[tuple[int, Item]]:
         elif not result["unreadable"] and "\\udc" not in result["file"]:
             yield number, FileItem(Entry(result["file"], 0, ""))
     for table, wanted in tables.items():
-        for item in row_items(corpus, table, lambda _: True, wanted.keys()):
-            yield wanted[item.number], item
+        with suppress(ScdError, OSError):  # its documents are then counted as missing
+            for item in row_items(corpus, table, lambda _: True, wanted.keys()):
+                yield wanted[item.number], item
 
 
 def _analysis(result: Result, paragraphs: list[str]) -> Analysis:

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from scd_ray.batch.items import Item
+from scd_ray.batch.items import Item, writer_of
 from scd_ray.batch.names import digest
 from scd_ray.batch.reading import document_of, items_of
 from scd_ray.batch.survey import Survey
@@ -25,8 +25,8 @@ class ReferenceIndex:
         self._corpus, self._model = corpus, model
         self._database = sqlite3.connect("")
         self._database.execute("CREATE TABLE items (writer, item)")
-        items = (item for item in items_of(corpus, Survey(corpus)) if item.author)
-        rows = ((_key(item.author), pickle.dumps(item)) for item in items)
+        named = ((writer_of(corpus, item), item) for item in items_of(corpus, Survey(corpus)))
+        rows = ((_key(writer), pickle.dumps(item)) for writer, item in named if writer)
         self._database.executemany("INSERT INTO items VALUES (?, ?)", rows)
         self._database.execute("CREATE INDEX by_writer ON items (writer)")
         self.of = lru_cache(100)(self._of)

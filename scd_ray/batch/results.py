@@ -27,7 +27,9 @@ _BOOKKEEPING = pa.schema(
 )
 _INTEGER, _DECIMAL = (
     re.compile(r"0|-?[1-9]\d{0,17}"),
-    re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?"),
+    re.compile(
+        r"-?(?:0|[1-9]\d{0,14})(?:\.(?:0|\d*[1-9]))?"
+    ),  # not 1.10, which 1.1 would stand for
 )
 
 

@@ -34,8 +34,9 @@ from scd_ray.batch.survey import Survey
 from scd_ray.batch.versions import analysis_version
 from scd_ray.documents.corpus import Corpus
 from scd_ray.documents.formats import ending_of
+from scd_ray.documents.rows import MissingColumnError
 from scd_ray.documents.tables import rows_of
-from scd_ray.errors import DocumentError, UsageError
+from scd_ray.errors import DocumentError, StorageError, UsageError
 from scd_ray.models.folder import SHIPPED
 from scd_ray.progress import Progress, silent
 from scd_ray.storage import Folder, LocalFolder, folder_at
@@ -133,7 +134,10 @@ def _bring_up_to_date(
     listing = _settle_shards(job, state, survey, where)
     records: dict[Shard, Record] = {}
     tasks, gone, new_bytes = [], [], 0.0
+    known_tables = set()
     for task, record, holds in shards_with_records(job, survey, listing, state.shard_counts):
+        if record and not record.is_no_table:
+            known_tables.add(task.shard.table)
         if record and holds:
             records[task.shard] = record
         elif task.is_gone:
@@ -143,6 +147,12 @@ def _bring_up_to_date(
             is_known = record and record.settings == job.settings_version and not job.rescores
             known = min(record.size, task.size) if record and is_known else 0
             new_bytes += task.size - known * (1 - _UNCHANGED_COST)
+    if known_tables and not (
+        survey.file_count
+        or any(record.counts["documents"] for record in records.values())
+        or any(_may_hold_rows(job.corpus, t, t in known_tables) for t in survey.tables)
+    ):
+        raise survey.no_documents()  # before any results are removed
     if tasks:
         is_wary = bool(listing.keys_with_journals)
         records |= {
@@ -167,6 +177,15 @@ def _bring_up_to_date(
             job.output.forget(task.shard)
             state.shard_counts.pop(task.shard.table, None)
     return records
+
+
+def _may_hold_rows(corpus: Corpus, table: str, was_a_table: bool) -> bool:
+    try:
+        return next(rows_of(*corpus.locate(table), corpus.columns), None) is not None
+    except MissingColumnError:
+        return was_a_table
+    except (DocumentError, StorageError):
+        return True
 
 
 def _settle_shards(job: Job, state: State, survey: Survey, where: Where) -> OutputListing:

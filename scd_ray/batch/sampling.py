@@ -39,7 +39,7 @@ def _sources(corpus: Corpus, longest: int, items: list[Item]) -> list[Source]:
         document = document_of(corpus, item)
         if isinstance(document, Document) and (selection := select_prose(document)).is_comparable:
             # Only a column names an author here. A folder may as well stand for a course or a year.
-            is_named = isinstance(item, RowItem) and item.author
-            author = f"author {item.author}" if is_named else f"document {item.stem}"
+            named = item.author if isinstance(item, RowItem) else None
+            author = f"author {named}" if named else f"document {item.stem}"
             sources.append(Source("", author, selection.prose[:longest]))
     return sources

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from scd_ray.batch.commit import ShardRows, commit
-from scd_ray.batch.items import FileItem, Item, RowItem, row_items
+from scd_ray.batch.items import FileItem, Item, RowItem, row_items, writer_of
 from scd_ray.batch.job import Answer, Answerer, Job
 from scd_ray.batch.journal import Journal
 from scd_ray.batch.output import STATE
@@ -155,7 +155,11 @@ class _ShardRun:
             else lambda f, items: list(map(f, items))
         )
         found = [read for read in each(self._read, batch) if read]
-        readable = [(d, work.item.author) for work, _, d in found if isinstance(d, Document)]
+        readable = [
+            (d, writer_of(self._job.corpus, work.item))
+            for work, _, d in found
+            if isinstance(d, Document)
+        ]
         answers = iter(self._worker.answer(readable) if readable else ())
         outcomes = [
             (work, version, next(answers) if isinstance(read, Document) else read)
@@ -216,7 +220,11 @@ class _ShardRun:
             and (earlier.error, earlier.document_version) == (row.get("error"), version)
         )
         return {
-            **(outcome.columns if isinstance(outcome, Answer) else {"author": item.author}),
+            **(
+                outcome.columns
+                if isinstance(outcome, Answer)
+                else {"author": writer_of(self._job.corpus, item)}
+            ),
             **row,
             "document": item.name,
             "file_version": item.entry.version if isinstance(item, FileItem) else None,

@@ -31,7 +31,10 @@ def review(
     check_output(folder, [submissions, *(references or ())])
     with progress_display() as progress:
         handed_in = read_submissions(submissions, folder, paragraphs, progress)
-        earlier = [read_submissions(r, folder, paragraphs, progress) for r in references or ()]
+        students = {submission.student for submission in handed_in}
+        earlier = [
+            read_submissions(r, folder, paragraphs, progress, students) for r in references or ()
+        ]
         found = review_class(handed_in, [s for work in earlier for s in work], saved, progress)
         lines = write_pages(found, folder, progress)
     failures = {s.name: s.error for s in handed_in if s.error}

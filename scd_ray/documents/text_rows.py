@@ -35,6 +35,8 @@ def json_rows(stream: Any, columns: Columns) -> Iterator[Row]:
     except DocumentError as error:
         damage = error
     objects = [record for record in sample if isinstance(record, dict)]
+    if not objects and damage and is_array:
+        raise damage
     if not objects:
         raise MissingColumnError(str(damage or "the file holds no JSON objects"))
     present = [any(_field(o, name) is not _MISSING for o in objects) for name in columns.names]
@@ -114,6 +116,7 @@ def _array_items(text: IO[str]) -> Iterator[Any]:
             items.clear()
         parser.close()
     except ijson.JSONError as error:
+        yield from items
         raise DocumentError(_CUT_OFF) from error
 
 
@@ -130,19 +133,30 @@ def _header(lines: Iterator[str], columns: Columns) -> tuple[str, list[str]]:
     for line in islice(lines, _TITLE_ROWS):
         options = [(d, list(map(_key, next(csv.reader([line], delimiter=d), [])))) for d in ",;\t|"]
         for option in sorted(options, key=lambda option: -len(option[1])):
-            if _key(columns.text) in option[1]:
+            # Under a full line of its own width, a line is data, though a cell of it says "text".
+            is_data = len(option[1]) == len(widest[1]) > 2 and all(widest[1])
+            if _key(columns.text) in option[1] and not is_data:
                 return option
         widest = widest if len(widest[1]) > 1 else max(widest, *options, key=lambda o: len(o[1]))
     return widest
 
 
 def _cells(lines: Iterator[str], delimiter: str) -> Iterator[list[str]]:
-    """Read leniently, as a spreadsheet would, but notice a quotation that runs to the end."""
+    """Read leniently, as a spreadsheet would, but notice a quotation that runs over other rows."""
     end = "\ufdd0"  # a non-character, which is a row of its own unless a quotation is open
     previous = None
-    for cells in csv.reader(chain(lines, [end]), delimiter=delimiter):
+    own_lines: list[str] = []
+
+    def noted(line: str) -> str:
+        own_lines.append(line)
+        return line
+
+    for cells in csv.reader(map(noted, chain(lines, [end])), delimiter=delimiter):
         if previous is not None:
             yield previous
+        if len(own_lines) > 1:  # a stray quotation mark may have swallowed the following rows
+            next(csv.reader(own_lines, delimiter=delimiter, strict=True))
+        own_lines.clear()
         previous = cells
     if previous != [end]:
         raise csv.Error

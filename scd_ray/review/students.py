@@ -11,9 +11,11 @@ _MOODLE = re.compile(
 )
 # Essay 1_jdoe_attempt_2026-10-01-09-30-00_essay.docx, and its receipt: ..._attempt_<time>.txt
 _BLACKBOARD = re.compile(r"(?:^|/)[^/_]*_(?P<name>[^/]+)_attempt_[\d-]{19}(?:_(?P<file>.+)|\.txt)$")
-# doejane_123456_7890123_essay.docx, doejane_LATE_123456_..., or doejane_123456_text.html
+# doejane_123456_7890123_essay.docx, doejane_LATE_123456_..., or doejane_123456_text.html.
+# A date in a name, as in essay_2026_10_01.docx, is no such pair of numbers.
 _CANVAS = re.compile(
-    r"(?:^|/)(?P<name>[^/_\d][^/_]*)_(?:late_)?(?P<id>\d+)_(?:\d+_|(?=text\.html|link\.html))(?P<file>[^/]+)$",
+    r"(?:^|/)(?P<name>[^/_\d][^/_]*)_(?:late_)?(?!20\d\d[01]\d[0-3]\d_)(?P<id>\d\d+)_"
+    r"(?:\d{3,}_|(?=text\.html|link\.html))(?P<file>[^/]+)$",
     re.I,
 )
 

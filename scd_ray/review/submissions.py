@@ -3,7 +3,7 @@
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -22,7 +22,7 @@ from scd_ray.storage import Folder
 MOST_FILES = 20_000
 MOST_UNPACKED_BYTES = 5_000_000_000
 MOST_CHARACTERS = 200_000_000  # of all the documents, which are held together
-_RECEIPT_NAME = re.compile(r"^Name: *(.+?) *\([^()]*\)\s*$", re.M)
+_RECEIPT_NAME = re.compile(r"^Name: *(.+?) *\(([^()]*)\)\s*$", re.M)
 _RECEIPT_TEXT = re.compile(r"^Submission Field:\s*(.*?)\s*^Comments:", re.M | re.S)
 _UTF8_NAMES = 0x800  # a zip's flag
 
@@ -43,15 +43,20 @@ class _File(NamedTuple):
 
 
 def read_submissions(
-    address: str, output: Folder, breaks: Breaks, progress: Progress
+    address: str,
+    output: Folder,
+    breaks: Breaks,
+    progress: Progress,
+    students: Collection[Student] = (),
 ) -> list[Submission]:
+    """Read a class's work or, given the class's students, their earlier work."""
     corpus = Corpus.at([address], Columns())
     submissions: list[Submission] = []
     characters = 0
     with _files(corpus, output) as files:
         if not files:
             raise UsageError(f"{corpus.address} holds no submissions")
-        common = _common_folder([file.name for file in files])
+        common = _common_folder([file.name for file in files], students)
         for done, file in enumerate(files):
             progress("Reading", done, len(files))
             submissions.append(_read(file, file.name.removeprefix(common), breaks))
@@ -111,11 +116,14 @@ def _unpack(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> bytes:
         raise DocumentError("it is damaged in the zip, or locked with a password") from error
 
 
-def _common_folder(names: list[str]) -> str:
+def _common_folder(names: list[str], students: Collection[Student]) -> str:
     """Give the folders that all the files lie in, which name the class and no student."""
     common = names[0][: names[0].rfind("/") + 1]
     while common and not all(name.startswith(common) for name in names):
         common = common[: common.rfind("/", 0, -1) + 1]
+    last = common.rstrip("/").rpartition("/")[2]
+    if last and any(Student(last).may_be(student) for student in students):
+        return common.removesuffix(f"{last}/")  # only one student has earlier work
     return "" if "_assignsubmission_" in common else common
 
 
@@ -136,7 +144,9 @@ def _read(file: _File, path: str, breaks: Breaks) -> Submission:
 def _from_receipt(receipt: Submission, text: str, breaks: Breaks) -> Submission:
     """Blackboard's receipt has the student's full name, and whatever was typed into its form."""
     if name := _RECEIPT_NAME.search(text):
-        receipt = replace(receipt, student=receipt.student._replace(name=name[1]))
+        # Its user name is surer than the file's, where the assignment's title may run into it.
+        student = receipt.student._replace(name=name[1], identifier=name[2])
+        receipt = replace(receipt, student=student)
     typed = _RECEIPT_TEXT.search(text)
     if not typed or not typed[1] or typed[1].startswith("There is no student submission"):
         return receipt
