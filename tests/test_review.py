@@ -20,7 +20,9 @@ NO_TEXT = "There is no student submission text data for this assignment."
 
 def essay(writer, length=6, seed=0, guest=()):
     rng = random.Random(f"{writer} {seed}")
-    return "\n\n".join(paragraph(writer + 500 * (n in guest), rng) for n in range(length))
+    return "\n\n".join(
+        jumbled(ONE, rng) if n in guest else paragraph(writer, rng) for n in range(length)
+    )
 
 
 def rows_in(folder):
@@ -34,12 +36,10 @@ def reviewed(tmp_path_factory):
     word.core_properties.author = "=Someone Else"
     for text in TWO:
         word.add_paragraph(text)
-    rng = random.Random(0)
-    book = [jumbled(TWO[2:4] if 300 <= n < 600 else ONE, rng) for n in range(900)]
     files = {f"Student {n}": ("essay.txt", essay(n)) for n in range(30)} | {
         "Jos\u00e9 Example": ("essay.docx", saved(word)),
         f"\u202b{HEBREW}\u202c": ("essay.txt", essay(40, 24, guest=(10, 11, 12))),
-        "Long Writer": ("book.txt", "\n\n".join(book)),
+        "Long Writer": ("book.txt", essay(41, 900, guest=range(300, 600))),
         "=cmd|x": ("<img src=x>.txt", essay(42)),
         "Photo Taker": ("essay.jpg", "x"),
         "Copier One": ("essay.txt", f"{essay(43)}\n\n{ONE[0]}"),

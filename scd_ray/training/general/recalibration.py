@@ -31,7 +31,12 @@ def recalibrated(calibration: Calibration, documents: Measurements) -> Calibrati
     if len(scores) >= _FEWEST_FOR_COMBINED:
         combined = soft_maximum(moved.weighted(scores, sizes))
         moved = Calibration(kinds, _moved(moved.combined, combined, sizes[:, BLOCKS]))
-    spreads = np.multiply(moved.combined.spreads, _tail_stretch(moved.scores(documents)))
+    # The tail of a class's essays says nothing of a book among them.
+    longest = np.log(np.quantile(sizes[:, BLOCKS], 0.9) * np.array([2, 8]))
+    stretch = _tail_stretch(moved.scores(documents))
+    spreads = moved.combined.spreads * np.interp(
+        np.log(moved.combined.sizes), longest, [stretch, 1]
+    )
     return Calibration(kinds, replace(moved.combined, spreads=spreads.tolist()))
 
 
