@@ -5,10 +5,11 @@ python benchmarks/speed.py [FILES]     # 0 files leaves out the runs on Ray
 
 import sys
 import tempfile
+from itertools import accumulate
 from pathlib import Path
 
 from bulk import measure, write_files
-from corpora import SCD_RAY, corpus, problems, read_sources
+from corpora import SCD_RAY, corpus, json_lines, problems, read_sources
 from sklearn.feature_extraction.text import TfidfVectorizer
 from slow_s3 import BUCKET, most_served, slow_s3, upload
 from timing import one_core, process, race, scoring
@@ -53,8 +54,8 @@ def long_document(models, kind, paragraphs, scratch):
 
 
 def million_words(model, paragraphs, scratch):
-    words = sum(len(text.split()) for text in paragraphs)
-    chosen = paragraphs[: len(paragraphs) * 1_000_000 // words]
+    totals = accumulate(len(text.split()) for text in paragraphs)
+    chosen = paragraphs[: sum(total <= 1_000_000 for total in totals)]
     (scratch / "long.txt").write_text("\n".join(chosen))
     what = f"{sum(len(text.split()) for text in chosen):,} words"
     judge(f"{what}: seconds", race(scoring(model, [chosen]), rounds=1)[0], at_most=5)
@@ -106,6 +107,8 @@ if __name__ == "__main__":
                     models, kind, [p for part in parts for p in part][:5000], Path(folder)
                 )
             books = [p for book in problems("books/validation") for p in book.paragraphs]
+            train = json_lines(corpus("books/train.jsonl"))
+            books += [paragraph for book in train for paragraph in book["paragraphs"]]
             million_words(models["general"], books, Path(folder))
             cold_start()
         files = int(sys.argv[1]) if sys.argv[1:] else 100_000

@@ -20,11 +20,13 @@ _FOREIGN = frozenset(
 def is_english(text: str, least_share: float) -> bool:
     # The first third nearly always holds enough English words for the whole.
     opening = text[: len(text) // 3].lower().split()[:-1]
-    if _count(opening, _ONLY_ENGLISH) >= least_share * (text.count(" ") + 1):
+    is_enough = _count(opening, _ENGLISH) >= least_share * 3 * (len(opening) + 1)
+    if is_enough and _FOREIGN.isdisjoint(opening) and not _ONLY_ENGLISH.isdisjoint(opening):
         return True
     words = text.lower().split()
-    is_outnumbered = _count(words, _FOREIGN) > _count(words, _ONLY_ENGLISH) + 1
-    return _count(words, _ENGLISH) >= least_share * max(len(words), 1) and not is_outnumbered
+    return _count(words, _ENGLISH) >= least_share * max(len(words), 1) and (
+        _FOREIGN.isdisjoint(words) or _count(words, _FOREIGN) <= _count(words, _ONLY_ENGLISH) + 1
+    )
 
 
 def english_share(text: str) -> float:

@@ -125,8 +125,9 @@ def _is_table(text: str) -> bool:
     """Rows of numbers, or a line of a table of contents or of figures."""
     if text[-1].isdigit() and _PAGE_LEADERS.search(text[-20:]):
         return True
-    encoded, most = text.encode(errors="ignore"), _MOST_FIGURES * (text.count(" ") + 1)
-    if len(encoded) - len(encoded.translate(None, b"0123456789|")) <= most:
+    encoded = text.encode(errors="ignore")
+    figures = len(encoded) - len(encoded.translate(None, b"0123456789|"))
+    if not figures or figures <= (most := _MOST_FIGURES * (text.count(" ") + 1)):
         return False
     return sum(not any(map(str.isalpha, word)) for word in text.split()) > most
 

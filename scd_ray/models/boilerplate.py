@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from scd_ray.arrays import Array, unpack
+from scd_ray.compiled import compiled
 from scd_ray.documents.document import Role
-from scd_ray.features.words import Words, hash_words, shingles_of
+from scd_ray.features.words import hash_words, shingles_of
 
 WEIGHTS = Path(__file__).with_name("shipped") / "boilerplate.npz"
 BUCKET_BITS = 17
@@ -68,20 +69,28 @@ def is_repeated(shingles: Set[int], elsewhere: Set[int]) -> bool:
 def boilerplate_logits(paragraphs: Sequence[str]) -> Array:
     """Score each paragraph by a logistic regression on its words, stems and word pairs."""
     weights, bias = _classifier()
-    words = hash_words(paragraphs)
-    totals = np.zeros(len(words.hashes) + 1)
-    np.cumsum(weights[buckets_of(words)].sum(axis=1) * words.is_new, out=totals[1:])
-    starts, ends = words.starts[:-1], words.starts[1:]
-    return np.asarray((totals[ends] - totals[starts]) * length_scale(ends - starts) + bias)
+    return _totals(*hash_words(paragraphs), weights) + bias
 
 
-def buckets_of(words: Words) -> Array:
-    return np.asarray(words.hashes * np.uint32(2_654_435_761) >> np.uint32(32 - BUCKET_BITS))
+@compiled
+def _totals(hashes: Array, is_new: Array, starts: Array, weights: Array) -> Array:
+    buckets, totals = buckets_of(hashes), np.zeros(len(starts) - 1)
+    for row in range(len(totals)):
+        for word in range(starts[row], starts[row + 1]):
+            for kind in range(buckets.shape[1]):
+                totals[row] += weights[buckets[word, kind]] * is_new[word]
+    return np.asarray(totals * length_scale(starts[1:] - starts[:-1]))
 
 
+@compiled
+def buckets_of(hashes: Array) -> Array:
+    return np.asarray((hashes * 2_654_435_761 & 0xFFFFFFFF) >> (32 - BUCKET_BITS))
+
+
+@compiled
 def length_scale(word_counts: Array) -> Array:
     """Evidence grows with a paragraph's length, but more slowly, and not past a page."""
-    return np.asarray(np.minimum(word_counts + 1, 60) ** 0.5 / (word_counts + 1))
+    return np.asarray(np.sqrt(np.minimum(word_counts + 1, 60)) / (word_counts + 1))
 
 
 @cache

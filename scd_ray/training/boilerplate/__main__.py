@@ -74,7 +74,7 @@ def _matrix(paragraphs: list[str]) -> sparse.csr_array:
     counts = np.diff(words.starts)
     values = np.repeat(np.repeat(length_scale(counts), counts) * words.is_new, 3)
     shape = len(paragraphs), 1 << BUCKET_BITS
-    rows = sparse.csr_array((values, buckets_of(words).ravel(), 3 * words.starts), shape)
+    rows = sparse.csr_array((values, buckets_of(words.hashes).ravel(), 3 * words.starts), shape)
     rows.sum_duplicates()
     return rows
 
