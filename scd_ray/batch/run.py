@@ -1,6 +1,7 @@
 """One run of `predict` or `verify`, from listing the corpus to the summary.
 
-The driver lists names, hands out shards and adds up counts. It reads no document.
+The driver lists names, hands out shards and adds up counts. It scores nothing, and reads at most a
+table's first rows, to refuse a wrong or empty input.
 """
 
 import json
@@ -28,7 +29,7 @@ from scd_ray.batch.results import (
     unified,
 )
 from scd_ray.batch.sharding import OutputListing, shards_with_records, wanted_shard_counts
-from scd_ray.batch.shards import Record, Shard
+from scd_ray.batch.shards import Record, Shard, Task
 from scd_ray.batch.summary import Summary
 from scd_ray.batch.survey import Survey
 from scd_ray.batch.versions import analysis_version
@@ -144,9 +145,7 @@ def _bring_up_to_date(
             gone.append(task)
         else:
             tasks.append(task)
-            is_known = record and record.settings == job.settings_version and not job.rescores
-            known = min(record.size, task.size) if record and is_known else 0
-            new_bytes += task.size - known * (1 - _UNCHANGED_COST)
+            new_bytes += _bytes_to_score(job, task, record)
     if known_tables and not (
         survey.file_count
         or any(record.counts["documents"] for record in records.values())
@@ -179,7 +178,15 @@ def _bring_up_to_date(
     return records
 
 
+def _bytes_to_score(job: Job, task: Task, record: Record | None) -> float:
+    """Estimate a shard's work, taking what was scored with these settings to be unchanged."""
+    if not record or record.settings != job.settings_version or job.rescores:
+        return task.size
+    return task.size - min(record.size, task.size) * (1 - _UNCHANGED_COST)
+
+
 def _may_hold_rows(corpus: Corpus, table: str, was_a_table: bool) -> bool:
+    """Tell whether a table has rows, or might have them but cannot be read today."""
     try:
         return next(rows_of(*corpus.locate(table), corpus.columns), None) is not None
     except MissingColumnError:

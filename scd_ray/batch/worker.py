@@ -149,12 +149,12 @@ class _ShardRun:
         claims = {w.item.name: None if plan.is_foreign(w.solution) else w.solution for w in batch}
         attempt = self.journal.note(claims)
         plan.claimed.update(filter(None, claims.values()))
-        each = (
-            job.corpus.inputs[0].folder.each
-            if self._files
-            else lambda f, items: list(map(f, items))
-        )
-        found = [read for read in each(self._read, batch) if read]
+        # Files are read and written by their folder, which overlaps the requests to S3.
+        if self._files:
+            read = job.corpus.inputs[0].folder.each(self._read, batch)
+        else:
+            read = list(map(self._read, batch))
+        found = list(filter(None, read))
         readable = [
             (d, writer_of(self._job.corpus, work.item))
             for work, _, d in found
@@ -162,13 +162,14 @@ class _ShardRun:
         ]
         answers = iter(self._worker.answer(readable) if readable else ())
         outcomes = [
-            (work, version, next(answers) if isinstance(read, Document) else read)
-            for work, version, read in found
+            (work, version, next(answers) if isinstance(document, Document) else document)
+            for work, version, document in found
         ]
-        finish = (
-            job.output.folder.each if job.writes_solutions else lambda f, items: list(map(f, items))
-        )
-        rows = self._table(finish(lambda outcome: self._finish(*outcome), outcomes))
+        if job.writes_solutions:
+            finished = job.output.folder.each(lambda outcome: self._finish(*outcome), outcomes)
+        else:
+            finished = [self._finish(*outcome) for outcome in outcomes]
+        rows = self._table(finished)
         self.journal.record(attempt, rows)
         self.rows.add(rows)
         self._worker.advance(len(batch))

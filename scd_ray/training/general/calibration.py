@@ -15,14 +15,14 @@ from scd_ray.training.allpairs.calibration import platt_scaling, thresholds_for
 _BAND = 1.8  # the largest size in a band of like documents, over the smallest
 _FEWEST_IN_BAND = 300
 _LARGEST_PARAGRAPHS = 100_000
-_BOOK = 40_000  # characters; the blocks score alike in all texts longer than this
+_LONGEST_SCALE = 40_000  # characters; the blocks score alike in all texts longer than this
 _SMALLEST_SPREAD = 1e-3
 
 
 def fit_calibration(single: Measurements) -> Calibration:
     """Learn where each kind's scores lie, from single-author documents of every length."""
     kinds = [_extended(fit_scale(single.scores[:, k], single.sizes[:, k])) for k in NETWORKS]
-    characters = np.minimum(single.sizes[:, BLOCKS], _BOOK)
+    characters = np.minimum(single.sizes[:, BLOCKS], _LONGEST_SCALE)
     kinds.append(fit_scale(single.scores[:, BLOCKS], characters))
     unscaled = Calibration(kinds, LengthScale([1], [0], [1]))
     combined = soft_maximum(unscaled.weighted(single.scores, single.sizes))

@@ -26,7 +26,7 @@ from scd_ray.training.general.sources import PAN_GENRE, Origin, Source, paragrap
 from scd_ray.training.settings import GeneralSettings
 
 _MOST_PARAGRAPHS = 1000  # of a text
-_BOOK = 30_000  # characters
+_SHORTEST_MEDIAN_OF_BOOKS = 30_000  # characters
 _HELD_BOOK_AUTHORS = 0.4  # few texts are long enough to calibrate on, so more of them are held out
 _UNEDITED_SHARE = 0.15
 _FOLDS = 3
@@ -108,7 +108,9 @@ def _held_authors(sources: Sequence[Source], settings: GeneralSettings) -> set[s
         genres.pop(PAN_GENRE, None)
     held: set[str] = set()
     for texts in genres.values():
-        are_books = median(sum(map(len, text.paragraphs)) for text in texts) > _BOOK
+        are_books = (
+            median(sum(map(len, text.paragraphs)) for text in texts) > _SHORTEST_MEDIAN_OF_BOOKS
+        )
         share = max(settings.development_share, _HELD_BOOK_AUTHORS * are_books)
         authors = sorted({text.author for text in texts})
         held.update(split(authors, replace(settings, development_share=share), fewest=2)[1])
