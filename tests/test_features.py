@@ -10,6 +10,7 @@ from support import EXAMPLES
 
 from scd_ray.errors import UsageError
 from scd_ray.features.complexity import complexity, syllables
+from scd_ray.features.lexicon import WORD_CLASSES
 from scd_ray.features.ngrams import TOKEN, VIEWS, WORD, hash_ngrams, views_of
 from scd_ray.features.pretrained import open_vectors
 from scd_ray.storage import folder_at
@@ -147,3 +148,9 @@ def test_a_cut_off_bin_file(binary, tmp_path, size):
     (tmp_path / "v").write_bytes(binary[1][:size])
     with pytest.raises(UsageError, match="cut off"):
         open_vectors(str(tmp_path / "v"))
+
+
+def test_each_entry_of_the_lexicon_is_one_word():
+    # Otherwise later words take a neighbour's class, and the last reads past the end of the table.
+    entries = [word for members in WORD_CLASSES.values() for word in members]
+    assert (views_of(hash_ngrams(entries).values) == WORD).sum() == len(entries)

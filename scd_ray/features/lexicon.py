@@ -36,7 +36,7 @@ _CLASSES = {
         usually generally typically often sometimes almost""",
     "filler": "just actually basically simply literally pretty anyway anyways well even only still",
     "time": "now already always ever soon currently recently today",
-    "opinion": "think score_windows feel guess suppose suggest recommend hope agree assume",
+    "opinion": "think believe feel guess suppose suggest recommend hope agree assume",
     "bookish": """whom whilst upon amongst thereby therein thereof whereas wherein whereby shall
         ought albeit notwithstanding regarding towards""",
     "chat": """lol imo imho btw afaik iirc fyi tbh idk ok okay yeah yep nope hey oh gonna wanna
