@@ -1,3 +1,5 @@
+"""Test folders on disk and in S3: listing, reading, writing, locking and the choice of client."""
+
 import os
 import subprocess
 import sys
@@ -25,7 +27,7 @@ def test_files_are_written_listed_read_and_deleted(folder):
     assert sorted(entry.name for entry in folder.entries()) == names
     assert [entry.name for entry in folder.entries("deep")] == ["deep/er/b"]
     with folder.open(names[0]) as stream:
-        stream.seek(-3, 2)
+        stream.seek(-3, os.SEEK_END)
         assert stream.read() == b"789"
     before = folder.entry(names[0])
     folder.write(names[0], b"new")
@@ -126,7 +128,7 @@ def test_a_role_limited_to_its_prefixes_outlasts_a_burst_of_throttling(
 
 
 @pytest.mark.parametrize(
-    ("variable", "value", "taken"),
+    ("variable", "value", "uses_obstore"),
     [
         ("AWS_ENDPOINT_URL_S3", "{AWS_ENDPOINT_URL}", True),
         ("AWS_CA_BUNDLE", certifi.where(), True),
@@ -134,9 +136,9 @@ def test_a_role_limited_to_its_prefixes_outlasts_a_burst_of_throttling(
         ("ALL_PROXY", "http://127.0.0.1:9", False),
     ],
 )
-def test_obstore_goes_where_boto3_does_or_nowhere(s3, monkeypatch, variable, value, taken):
+def test_obstore_goes_where_boto3_does_or_nowhere(s3, monkeypatch, variable, value, uses_obstore):
     monkeypatch.setenv(variable, value.format_map(os.environ))
     key = f"other/{variable}"
     if store := obstore_client.__wrapped__("tests"):
         store.put(key, b"x")
-    assert s3.list_objects_v2(Bucket="tests", Prefix=key)["KeyCount"] == taken
+    assert s3.list_objects_v2(Bucket="tests", Prefix=key)["KeyCount"] == int(uses_obstore)

@@ -1,4 +1,4 @@
-"""Folders on disk or S3: list them, read from them, and write whole files or nothing."""
+"""List, read and write the files of a folder, in the same way on disk and in S3."""
 
 import os
 import re
@@ -13,6 +13,7 @@ Address = str | os.PathLike[str]
 
 
 def folder_at(address: Address) -> Folder:
+    """Return the folder at a path or an s3:// address. It need not exist yet."""
     address = os.fspath(address)
     if address.startswith("s3://"):
         from scd_ray.storage.s3 import S3Folder
@@ -24,6 +25,6 @@ def folder_at(address: Address) -> Folder:
 
 
 def file_at(address: Address) -> tuple[Folder, str]:
-    """The folder that holds a file, and the file's name."""
+    """Return the folder that holds the file at an address, and the file's name in it."""
     parent, name = os.path.split(os.fspath(address))
     return folder_at(parent or "."), name

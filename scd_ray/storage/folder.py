@@ -1,4 +1,4 @@
-"""What every kind of folder offers."""
+"""Define the interface that folders on disk and in S3 share."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
@@ -12,66 +12,86 @@ Result = TypeVar("Result")
 
 
 class Entry(NamedTuple):
+    """An entry describes one file in a folder's listing."""
+
     name: str  # relative to the folder, with forward slashes
     size: int
     version: str  # changes when the content does
 
 
 class Folder(ABC):
-    """A missing file raises FileNotFoundError; any other failure raises StorageError."""
+    """A folder holds files, which are named by their paths relative to it.
+
+    A missing file raises FileNotFoundError; any other failure raises StorageError.
+    """
 
     address: str
 
     @abstractmethod
     def entries(self, under: str = "") -> Iterator[Entry]:
-        """Every file at any depth; none if the folder is missing.
+        """Yield every file at any depth, or only those in the subfolder `under`.
 
-        A subfolder that cannot be listed is an entry whose name ends with a slash.
+        A missing folder yields nothing. A subfolder that cannot be listed yields an entry whose
+        name ends with a slash.
         """
 
     @abstractmethod
-    def entry(self, name: str) -> Entry | None: ...
+    def entry(self, name: str) -> Entry | None:
+        """Return a file's entry, or None if there is no such file."""
 
     @abstractmethod
-    def read(self, name: str) -> bytes: ...
+    def read(self, name: str) -> bytes:
+        """Return a file's whole content."""
 
     @abstractmethod
     def open(self, name: str) -> BinaryIO:
-        """A seekable stream, for a file too large to hold in memory."""
+        """Open a file as a seekable stream, for when it is too large to hold in memory."""
 
     @abstractmethod
     def write(self, name: str, data: bytes, sync: bool = True) -> None:
-        """Readers see all of the new content or none; with `sync`, after a power cut too."""
+        """Write a file atomically, so that readers see all of the new content or none of it.
+
+        With `sync`, that holds after a power cut too.
+        """
 
     @abstractmethod
     def delete(self, name: str) -> None:
-        """A missing file is no error."""
+        """Delete a file if it exists."""
 
     @abstractmethod
     def lock(self, name: str) -> AbstractContextManager[Callable[[], None]]:
-        """Keep other runs out. What it yields raises if the lock has been lost."""
+        """Return a context manager that keeps other runs out of this folder.
+
+        It yields a function that raises if the lock has been lost since.
+        """
 
     @property
     def client(self) -> str | None:
-        """The library that carries whole files, if the folder is not on disk."""
+        """Return the name of the library that transfers whole files, or None on disk."""
         return None
 
     def holds_file(self, name: str) -> bool:
+        """Tell whether the folder has a file of this name."""
         return bool(self.entry(name))
 
     def why_out_of_reach(self, name: str) -> str | None:
-        """Say why a file that is not listed may still exist."""
+        """Return the reason why an unlisted file may still exist, or None if it is gone."""
         return None
 
     def prune(self, name: str) -> None:  # noqa: B027
         """Remove a subfolder if it is empty."""
 
     def each(self, work: Callable[[Argument], Result], items: Iterable[Argument]) -> list[Result]:
-        """Do one request for each item, side by side where that is faster."""
+        """Call `work` on each item, and return the results in order.
+
+        The calls are expected to read or write this folder. They run in threads where that is
+        faster.
+        """
         return [work(item) for item in items]
 
     def address_of(self, name: str) -> str:
+        """Return the full path or s3:// address of a file in this folder."""
         return f"{self.address.rstrip('/')}/{name}"
 
-    def _busy(self) -> UsageError:
+    def _busy_error(self) -> UsageError:
         return UsageError(f"another run is writing to {self.address}; wait until it ends")

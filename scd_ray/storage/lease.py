@@ -1,4 +1,7 @@
-"""A lock where nothing notices a holder's death: an object that its holder keeps rewriting."""
+"""Lock a folder in S3 with a lease: an object that its holder rewrites every few seconds.
+
+S3 cannot tell when a holder dies, so a lease that stops changing is taken to be abandoned.
+"""
 
 import itertools
 import threading
@@ -16,28 +19,36 @@ ABANDONED_SECONDS = 30
 
 @contextmanager
 def lease(
-    folder: Folder, name: str, replace: Callable[[bytes, str | None], None], busy: Exception
+    folder: Folder,
+    name: str,
+    write_if_unchanged: Callable[[bytes, str | None], None],
+    busy_error: Exception,
 ) -> Iterator[Callable[[], None]]:
-    """`replace(data, version)` must write only over that version of the object."""
-    holder, beats = uuid.uuid4().hex, itertools.count()
+    """Hold the lease called `name`, and yield a function that raises if it has been lost.
+
+    `busy_error` is raised if another run holds it. `write_if_unchanged(data, version)` must write
+    only over that version of the object, or with None only where there is no object.
+    """
+    holder_id = uuid.uuid4().hex
+    renewals = itertools.count()  # makes each renewal's content, and so its version, new
     released, lost = threading.Event(), threading.Event()
 
-    def version() -> str | None:
+    def current_version() -> str | None:
         entry = folder.entry(name)
         return entry.version if entry else None
 
     def is_mine() -> bool:
         try:
-            return folder.read(name).startswith(holder.encode())
+            return folder.read(name).startswith(holder_id.encode())
         except FileNotFoundError:
             return False
 
     def renew() -> None:
         while not released.wait(RENEWAL_SECONDS) and not lost.is_set():
             with suppress(StorageError):
-                current = version()
+                version = current_version()
                 if is_mine():
-                    replace(f"{holder} {next(beats)}".encode(), current)
+                    write_if_unchanged(f"{holder_id} {next(renewals)}".encode(), version)
                 else:
                     lost.set()
 
@@ -46,15 +57,17 @@ def lease(
             raise RunError(f"another run took over {folder.address}")
 
     # Watching for a change, rather than reading a date, needs no clocks to agree.
-    seen, deadline = version(), time.monotonic() + ABANDONED_SECONDS
+    seen = current_version()
+    deadline = time.monotonic() + ABANDONED_SECONDS
     while seen and time.monotonic() < deadline:
         time.sleep(RENEWAL_SECONDS / 2)
-        seen, before = version(), seen
+        before = seen
+        seen = current_version()
         if seen and seen != before:
-            raise busy
-    replace(holder.encode(), seen)
+            raise busy_error
+    write_if_unchanged(holder_id.encode(), seen)
     if not is_mine():
-        raise busy
+        raise busy_error
     renewer = threading.Thread(target=renew, daemon=True)
     renewer.start()
     try:

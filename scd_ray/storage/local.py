@@ -1,4 +1,4 @@
-"""A folder on disk."""
+"""Implement the `Folder` interface for a folder on disk."""
 
 import os
 import stat
@@ -9,37 +9,49 @@ from typing import BinaryIO
 from scd_ray.errors import StorageError
 from scd_ray.storage.folder import Entry, Folder
 
-PARTIAL = ".scd-ray-partial-"
+PARTIAL = ".scd-ray-partial-"  # starts the name of a file that is still being written
+_READ_BITS = stat.S_IRUSR | stat.S_IRGRP | stat.S_IROTH
 
 
 class LocalFolder(Folder):
+    """A local folder is a directory on this machine, or on a file system mounted on it."""
+
     def __init__(self, path: str) -> None:
         self.address = os.path.realpath(os.path.expanduser(path))
 
     def entries(self, under: str = "") -> Iterator[Entry]:
-        """Links to folders are followed last, and only to folders that are not listed otherwise."""
+        """Yield every file once, however many links lead to its folder.
+
+        Links to folders are followed last, and only to folders that are not listed otherwise.
+        """
         if not os.path.isdir(start := self.address_of(under)):
             return
-        links = [under and f"{under}/"]
-        root, visited = os.path.realpath(start), set[str]()
+        top = f"{under}/" if under else ""
+        root = os.path.realpath(start)
+        visited: set[str] = set()
+        links: list[str] = []  # grows as the walks find more
+        yield from self._walk(top, root, visited, links, is_top=True)
         for link in links:
             target = os.path.realpath(self.address_of(link))
             is_listed = f"{target}/".startswith(f"{root}/") and "/." not in target[len(root) :]
-            if link is links[0] or not (is_listed or target in visited):
+            if not is_listed and target not in visited:
                 yield from self._walk(link, target, visited, links)
 
-    def _walk(self, prefix: str, path: str, visited: set[str], links: list[str]) -> Iterator[Entry]:
-        folders, found_links, is_top = [], [], prefix is links[0]
+    def _walk(
+        self, prefix: str, path: str, visited: set[str], links: list[str], is_top: bool = False
+    ) -> Iterator[Entry]:
+        """Yield the files under `path`, and add the links to folders found there to `links`."""
+        folders, found_links = [], []
         # Hidden folders hold no documents, so a link into one is the only way to its files.
         if is_top or "/." not in f"/{prefix}":
             visited.add(path)
         try:
-            with self._explained("list", prefix), os.scandir(path) as children:
+            with self._translate_errors("list", prefix), os.scandir(path) as children:
                 for child in children:
                     name = prefix + child.name
                     if child.is_dir(follow_symlinks=False):
                         folders.append(child.name)
-                    elif entry := _entry(name, child.path):
+                    elif entry := _regular_file_entry(name, child.path):
                         yield entry
                     elif os.path.isdir(child):
                         found_links.append(f"{name}/")
@@ -55,10 +67,14 @@ class LocalFolder(Folder):
                 yield from self._walk(f"{prefix}{name}/", inner, visited, links)
 
     def entry(self, name: str) -> Entry | None:
-        return _entry(name, self.address_of(name))
+        return _regular_file_entry(name, self.address_of(name))
 
     def why_out_of_reach(self, name: str) -> str | None:
-        """Look at the nearest part of its path that exists."""
+        """Return the reason why an unlisted file may still exist, or None if it is gone.
+
+        The nearest part of its path that exists shows which: a broken link, an empty folder or one
+        that cannot be listed may all hide the file.
+        """
         while name and not os.path.lexists(self.address_of(name)):
             name = os.path.dirname(name)
         path = self.address_of(name)
@@ -78,14 +94,18 @@ class LocalFolder(Folder):
         return None
 
     def read(self, name: str) -> bytes:
-        with self._explained("read", name), open(self.address_of(name), "rb", buffering=0) as file:
+        with (
+            self._translate_errors("read", name),
+            open(self.address_of(name), "rb", buffering=0) as file,
+        ):
             return file.read()
 
     def open(self, name: str) -> BinaryIO:
-        with self._explained("read", name):
+        with self._translate_errors("read", name):
             return open(self.address_of(name), "rb")
 
     def write(self, name: str, data: bytes, sync: bool = True) -> None:
+        """Write to a temporary file beside the target, and then rename it into place."""
         path = self.address_of(name)
         parent = os.path.dirname(path)
         partial = f"{parent}/{PARTIAL}{os.urandom(8).hex()}"
@@ -106,7 +126,10 @@ class LocalFolder(Folder):
             raise StorageError(f"cannot write {path}: {error.strerror}") from error
 
     def delete(self, name: str) -> None:
-        with self._explained("delete", name), suppress(FileNotFoundError, NotADirectoryError):
+        with (
+            self._translate_errors("delete", name),
+            suppress(FileNotFoundError, NotADirectoryError),
+        ):
             os.remove(self.address_of(name))
 
     def prune(self, name: str) -> None:
@@ -114,30 +137,33 @@ class LocalFolder(Folder):
             os.rmdir(self.address_of(name))
 
     def replace_by_folder(self, name: str) -> None:
-        """Whoever could read the file may read the folder, and nobody else."""
+        """Replace a file by an empty folder that exactly the same users may read."""
         path = self.address_of(name)
-        with self._explained("write", name):
+        with self._translate_errors("write", name):
             mode = stat.S_IMODE(os.stat(path).st_mode)
             os.remove(path)
-            os.mkdir(path, mode | (mode & 0o444) >> 2 | stat.S_IRWXU)
+            execute_bits = (mode & _READ_BITS) >> 2  # reading a folder's files takes these too
+            os.mkdir(path, mode | execute_bits | stat.S_IRWXU)
 
     @contextmanager
     def lock(self, name: str) -> Iterator[Callable[[], None]]:
+        """Hold the operating system's lock on a file, or fail at once if another run does."""
         from filelock import FileLock, Timeout
 
         lock = FileLock(self.address_of(name), blocking=False)
-        with self._explained("write", name):
+        with self._translate_errors("write", name):
             try:
                 lock.acquire()
             except Timeout:
-                raise self._busy() from None
+                raise self._busy_error() from None
         try:
             yield lambda: None  # the system holds it for as long as this process lives
         finally:
             lock.release()
 
     @contextmanager
-    def _explained(self, verb: str, name: str) -> Iterator[None]:
+    def _translate_errors(self, verb: str, name: str) -> Iterator[None]:
+        """Turn any OSError but a missing file into a StorageError that says what failed."""
         try:
             yield
         except FileNotFoundError:
@@ -148,7 +174,7 @@ class LocalFolder(Folder):
             ) from error
 
 
-def _entry(name: str, path: str) -> Entry | None:
+def _regular_file_entry(name: str, path: str) -> Entry | None:
     try:
         status = os.stat(path)
     except OSError:
@@ -156,6 +182,5 @@ def _entry(name: str, path: str) -> Entry | None:
     if not stat.S_ISREG(status.st_mode):
         return None
     # A copy can preserve a file's size and modification time, but not the time of the change.
-    return Entry(
-        name, status.st_size, f"{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
-    )
+    version = f"{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
+    return Entry(name, status.st_size, version)

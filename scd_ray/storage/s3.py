@@ -1,4 +1,4 @@
-"""A prefix in an S3 bucket, with boto3's usual credentials and endpoint settings."""
+"""Implement the `Folder` interface for S3, with boto3's usual credentials and endpoints."""
 
 import io
 import re
@@ -6,6 +6,8 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
+from http import HTTPStatus
 from typing import Any, BinaryIO
 
 from botocore import exceptions
@@ -16,39 +18,44 @@ from scd_ray.errors import StorageError, UsageError
 from scd_ray.storage.folder import Argument, Entry, Folder, Result
 from scd_ray.storage.lease import lease
 from scd_ray.storage.s3_clients import (
-    CONNECTIONS,
+    BOTO3_CONNECTIONS,
     OBSTORE_CONNECTIONS,
-    attempts,
     boto3_client,
+    max_attempts,
     obstore_client,
 )
 
-# obstore would take such a key for another, or refuse it.
+# obstore alters or refuses a key with a control character, or with an empty, "." or ".." part.
 _ODD_KEY = re.compile(r"(?:^|/)\.{0,2}(?:/|$)|[\x00-\x1f\x7f]")
-_CUT_OFF = (
+_RANGE_BYTES = 8 * 1024 * 1024  # fetched at a time from an object that is opened as a stream
+_RETRY_STEP_SECONDS = 0.1
+_MOST_ERROR_CHARACTERS = 300
+_TRUNCATED_BODY_ERRORS = (
     exceptions.IncompleteReadError,
     exceptions.ReadTimeoutError,
     exceptions.ResponseStreamingError,
 )
 
 
-class _RefusedError(StorageError):
+class _AccessDeniedError(StorageError):
     """The role may not make this request."""
 
 
 class S3Folder(Folder):
+    """An S3 folder is the set of objects under one prefix of a bucket."""
+
     def __init__(self, address: str) -> None:
         self.address = address.rstrip("/")
         self._bucket, _, prefix = self.address.removeprefix("s3://").partition("/")
-        self._prefix = prefix and f"{prefix}/"
+        self._prefix = f"{prefix}/" if prefix else ""
 
     @property
     def client(self) -> str:
         return "obstore" if obstore_client(self._bucket) else "boto3"
 
     def entries(self, under: str = "") -> Iterator[Entry]:
-        prefix = self._prefix + (under and f"{under}/")
-        with self._explained("list", under):
+        prefix = f"{self._prefix}{under}/" if under else self._prefix
+        with self._translate_errors("list", under):
             pages = boto3_client().get_paginator("list_objects_v2")
             for page in pages.paginate(Bucket=self._bucket, Prefix=prefix):
                 for item in page.get("Contents", ()):
@@ -57,101 +64,108 @@ class S3Folder(Folder):
 
     def entry(self, name: str) -> Entry | None:
         try:
-            with self._explained("read", name):
-                head = boto3_client().head_object(**self._object(name))
+            with self._translate_errors("read", name):
+                head = boto3_client().head_object(**self._bucket_and_key(name))
         except FileNotFoundError:
             return None
         return Entry(name, head["ContentLength"], head["ETag"])
 
     def read(self, name: str) -> bytes:
-        if store := self._store_for(name):
-            with self._explained("read", name):
+        if store := self._obstore_for(name):
+            with self._translate_errors("read", name):
                 return bytes(store.get(self._prefix + name).bytes())
-        return self.read_with_retries(name)
+        return self.read_with_boto3(name)
 
-    def read_with_retries(self, name: str, **conditions: str) -> bytes:
-        with self._explained("read", name):
+    def read_with_boto3(self, name: str, **conditions: str) -> bytes:
+        """Return an object's content, passing `conditions` such as Range on to GetObject."""
+        with self._translate_errors("read", name):
             # boto3 retries a request, but not a body that breaks off.
-            for _ in range(attempts()):
+            for _ in range(max_attempts()):
                 try:
-                    body = boto3_client().get_object(**self._object(name), **conditions)["Body"]
+                    body = boto3_client().get_object(**self._bucket_and_key(name), **conditions)[
+                        "Body"
+                    ]
                     return bytes(body.read())
-                except _CUT_OFF as error:
-                    last = error
-            raise last
+                except _TRUNCATED_BODY_ERRORS as error:
+                    last_error = error
+            raise last_error
 
     def holds_file(self, name: str) -> bool:
         try:
             return bool(self.entry(name))
-        except (
-            _RefusedError
-        ):  # a role may be let into "documents/", and told nothing of "documents"
+        except _AccessDeniedError:
+            # A role may be let into "documents/", and be told nothing about "documents".
             return False
 
     def open(self, name: str) -> BinaryIO:
         entry = self.entry(name)
         if entry is None:
             raise FileNotFoundError(self.address_of(name))
-        return io.BufferedReader(_Ranges(self, entry), 8 << 20)
+        return io.BufferedReader(_RangeReader(self, entry), _RANGE_BYTES)
 
     def write(self, name: str, data: bytes, sync: bool = True) -> None:
-        with self._explained("write", name):
-            if store := self._store_for(name):
+        with self._translate_errors("write", name):
+            if store := self._obstore_for(name):
                 store.put(self._prefix + name, data, use_multipart=False)
             else:
-                boto3_client().put_object(**self._object(name), Body=data)
+                boto3_client().put_object(**self._bucket_and_key(name), Body=data)
 
     def delete(self, name: str) -> None:
-        with self._explained("delete", name):
-            boto3_client().delete_object(**self._object(name))
+        with self._translate_errors("delete", name):
+            boto3_client().delete_object(**self._bucket_and_key(name))
 
     def lock(self, name: str) -> AbstractContextManager[Callable[[], None]]:
-        return lease(self, name, lambda data, old: self._replace(name, data, old), self._busy())
+        return lease(self, name, partial(self._write_if_unchanged, name), self._busy_error())
 
     def each(self, work: Callable[[Argument], Result], items: Iterable[Argument]) -> list[Result]:
         boto3_client()  # made once, before the threads race for it
-        threads = ThreadPoolExecutor(
-            OBSTORE_CONNECTIONS if obstore_client(self._bucket) else CONNECTIONS
-        )
+        connections = OBSTORE_CONNECTIONS if obstore_client(self._bucket) else BOTO3_CONNECTIONS
+        threads = ThreadPoolExecutor(connections)
         try:
             return list(threads.map(work, items))
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
 
-    def _replace(self, name: str, data: bytes, version: str | None) -> None:
+    def _write_if_unchanged(self, name: str, data: bytes, version: str | None) -> None:
         """Write only over the given version, or with None only where there is no object."""
         condition = {"IfMatch": version} if version else {"IfNoneMatch": "*"}
-        with self._explained("write", name):
-            for attempt in range(attempts()):
+        with self._translate_errors("write", name):
+            for attempt in range(max_attempts()):
                 try:
-                    boto3_client().put_object(**self._object(name), Body=data, **condition)
+                    boto3_client().put_object(**self._bucket_and_key(name), Body=data, **condition)
                     return
                 except exceptions.ClientError as error:
                     status = error.response["ResponseMetadata"]["HTTPStatusCode"]
-                    if status in (404, 412):  # another's write came first
-                        return
-                    if status != 409:  # which means that one is under way: try again
+                    if status in (HTTPStatus.NOT_FOUND, HTTPStatus.PRECONDITION_FAILED):
+                        return  # another run's write came first
+                    # A conflict means that another write is under way, so it is worth retrying.
+                    if status != HTTPStatus.CONFLICT:
                         raise
-                time.sleep(0.1 * attempt)
+                time.sleep(_RETRY_STEP_SECONDS * attempt)
 
-    def _store_for(self, name: str) -> S3Store | None:
+    def _obstore_for(self, name: str) -> S3Store | None:
+        """Return the obstore client if it can handle this file, or None to use boto3."""
         return None if _ODD_KEY.search(self._prefix + name) else obstore_client(self._bucket)
 
-    def _refusal(self, verb: str, name: str) -> Exception:
-        """Amazon will not say that a key is missing, unless the role may list the whole bucket."""
+    def _error_for_denial(self, verb: str, name: str) -> Exception:
+        """Return the error for a denied request, which may only mean that the file is missing.
+
+        Amazon will not say that a key is missing, unless the role may list the whole bucket.
+        """
         key = self._prefix + name
         with suppress(exceptions.ClientError):
             if verb == "read":
                 listed = boto3_client().list_objects_v2(Bucket=self._bucket, Prefix=key, MaxKeys=1)
                 if key not in (item["Key"] for item in listed.get("Contents", ())):
                     return FileNotFoundError(self.address_of(name))
-        return _RefusedError(f"cannot {verb} {self.address_of(name)}: access is denied")
+        return _AccessDeniedError(f"cannot {verb} {self.address_of(name)}: access is denied")
 
-    def _object(self, name: str) -> dict[str, str]:
+    def _bucket_and_key(self, name: str) -> dict[str, str]:
         return {"Bucket": self._bucket, "Key": self._prefix + name}
 
     @contextmanager
-    def _explained(self, verb: str, name: str) -> Iterator[None]:
+    def _translate_errors(self, verb: str, name: str) -> Iterator[None]:
+        """Turn either client's errors into FileNotFoundError, StorageError or UsageError."""
         action = f"cannot {verb} {self.address_of(name)}"
         try:
             yield
@@ -160,25 +174,28 @@ class S3Folder(Folder):
             if code in ("NoSuchKey", "404"):
                 raise FileNotFoundError(self.address_of(name)) from error
             if code in ("AccessDenied", "403"):
-                raise self._refusal(verb, name) from error
+                raise self._error_for_denial(verb, name) from error
             if code == "NoSuchBucket":
                 raise UsageError(f"there is no bucket {self._bucket!r}") from error
             raise StorageError(f"{action}: {code}") from error
         except PermissionDeniedError as error:
-            raise self._refusal(verb, name) from error
+            raise self._error_for_denial(verb, name) from error
         except BaseError as error:
-            raise StorageError(f"{action}: {str(error).splitlines()[0][:300]}") from error
+            cause = str(error).splitlines()[0][:_MOST_ERROR_CHARACTERS]
+            raise StorageError(f"{action}: {cause}") from error
         except (exceptions.NoCredentialsError, exceptions.ParamValidationError) as error:
             raise UsageError(f"{action}: {str(error).splitlines()[0]}") from error
         except exceptions.BotoCoreError as error:
             raise StorageError(f"{action}: {error}") from error
 
 
-class _Ranges(io.RawIOBase):
-    """One version of an object, read in ranges."""
+class _RangeReader(io.RawIOBase):
+    """A range reader streams an object by range requests, and fails if the object changes."""
 
     def __init__(self, folder: S3Folder, entry: Entry) -> None:
-        self._folder, self._entry, self._position = folder, entry, 0
+        self._folder = folder
+        self._entry = entry
+        self._position = 0
 
     def readable(self) -> bool:
         return True
@@ -187,16 +204,16 @@ class _Ranges(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = offset + (0, self._position, self._entry.size)[whence]
+        origins = {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self._entry.size}
+        self._position = origins[whence] + offset
         return self._position
 
     def readinto(self, buffer: Any) -> int:
-        name, size, version = self._entry
-        end = min(self._position + len(buffer), size)
+        end = min(self._position + len(buffer), self._entry.size)
         if end <= self._position:
             return 0
-        data = self._folder.read_with_retries(
-            name, Range=f"bytes={self._position}-{end - 1}", IfMatch=version
+        data = self._folder.read_with_boto3(
+            self._entry.name, Range=f"bytes={self._position}-{end - 1}", IfMatch=self._entry.version
         )
         buffer[: len(data)] = data
         self._position += len(data)
