@@ -1,4 +1,4 @@
-"""`predict` in the calling process: what it writes, keeps and refuses."""
+"""Test what `predict` writes, keeps and refuses, in the calling process."""
 
 import json
 import os
@@ -18,6 +18,14 @@ from scd_ray.errors import UsageError
 from scd_ray.storage import folder_at
 
 ONE, TWO = ((EXAMPLES / name).read_text() for name in ("one-author.txt", "two-authors.txt"))
+
+
+class CrashError(Exception):
+    """This stands for a kill in the middle of a run."""
+
+
+def crash(*_):
+    raise CrashError
 
 
 @pytest.fixture
@@ -64,10 +72,8 @@ def test_bad_documents_fail_alone_and_only_once(source, out):
     assert (summary(out)["scored"], summary(out)["files_not_read"]) == (3, {".jpg": 1})
 
     run("predict", "-i", source, "-o", out)
-    assert (summary(out)["failed"], summary(out)["processed"]) == (
-        5,
-        1,
-    )  # the link may have been mended
+    assert summary(out)["failed"] == 5
+    assert summary(out)["processed"] == 1  # the link may have been mended
     assert predict(source, out, retry_failed=True).processed == 5
     (source / "empty.txt").write_text(" ")
     assert predict(source, out).new_failures == 1
@@ -81,19 +87,14 @@ def test_bad_documents_fail_alone_and_only_once(source, out):
     ],
 )
 def test_a_wrong_call_gets_one_line_and_writes_nothing(out, arguments, message):
-    assert (
-        message
-        in run("predict", "-o", out, "--workers", 2, *arguments, status=2).stderr.splitlines()[-1]
-    )
+    result = run("predict", "-o", out, "--workers", 2, *arguments, status=2)
+    assert message in result.stderr.splitlines()[-1]
     assert not out.exists()
 
 
 def test_a_missing_bucket(s3, out):
-    assert "no bucket 'absent'" in run("predict", "-i", "s3://absent/x", "-o", out, status=2).stderr
-    assert (
-        "no bucket 'absent'"
-        in run("predict", "-i", EXAMPLES, "-o", "s3://absent/x", status=2).stderr
-    )
+    for source, output in (("s3://absent/x", out), (EXAMPLES, "s3://absent/x")):
+        assert "no bucket 'absent'" in run("predict", "-i", source, "-o", output, status=2).stderr
 
 
 def test_only_what_is_new_is_scored(source, out):
@@ -117,8 +118,8 @@ def test_a_run_that_broke_off_with_another_model_leaves_no_wrong_solution(
     predict(problems, out)
     clean = solutions(out)
     with monkeypatch.context() as patch:
-        patch.setattr(Journal, "record", lambda *_: 1 / 0)
-        with pytest.raises(ZeroDivisionError):
+        patch.setattr(Journal, "record", crash)
+        with pytest.raises(CrashError):
             predict(problems, out, "pan21")
     assert solutions(out) != clean
     run("predict", "-i", problems, "-o", out)
@@ -141,11 +142,8 @@ def test_an_empty_or_different_input_wipes_nothing(source, out, tmp_path):
 def test_an_output_is_never_input(source):
     predict(source, source / "out")
     (source / "out/overview.html").write_text(ONE)
-    assert (
-        predict(source, source / "out").documents
-        == predict(source, source / "other").documents
-        == 2
-    )
+    assert predict(source, source / "out").documents == 2
+    assert predict(source, source / "other").documents == 2
     with pytest.raises(UsageError, match="must not be the input"):
         predict(source, source)
 
@@ -159,11 +157,8 @@ def test_other_peoples_files_are_left_alone(source, out):
     (out / "results.parquet").unlink()
     assert [predict(source, out).failed for _ in range(2)] == [1, 1]
     assert "did not write" in table(out).error["one.txt"]
-    assert (
-        (out / "solution-one.json").read_text()
-        == (out / "solution-else.json").read_text()
-        == "mine"
-    )
+    assert (out / "solution-one.json").read_text() == "mine"
+    assert (out / "solution-else.json").read_text() == "mine"
     (out / "solution-one.json").unlink()
     assert predict(source, out).failed == 0
 
@@ -174,9 +169,10 @@ def test_tables(tmp_path, out, ending):
 
     def save(rows):
         frame = pd.DataFrame(rows, columns=["id", "text"])
-        frame.to_parquet(path) if ending == "parquet" else frame.to_json(
-            path, orient="records", lines=True
-        )
+        if ending == "parquet":
+            frame.to_parquet(path)
+        else:
+            frame.to_json(path, orient="records", lines=True)
 
     save([("a", ONE), ("../../A", TWO), ("a", TWO), (None, ONE), ("none", None)])
     predict(path, out)
@@ -198,9 +194,9 @@ def test_tables(tmp_path, out, ending):
 
 
 def test_a_bad_line_or_table_fails_alone(source, out):
-    (source / "a.jsonl").write_text(
-        f'\ufeff{json.dumps({"id": 7, "text": ONE.split(chr(10) * 2)})}\r\n\r\n{{"id": 8, "te\n'
-    )
+    good_line = json.dumps({"id": 7, "text": ONE.split("\n\n")})
+    cut_line = '{"id": 8, "te'
+    (source / "a.jsonl").write_text(f"\ufeff{good_line}\r\n\r\n{cut_line}\n")
     (source / "b.parquet").write_bytes(b"PAR1 cut")
     predict(source, out)
     assert table(out).status.to_dict() == {
@@ -222,10 +218,8 @@ def test_levels_are_laid_out_as_pan_does_and_each_gets_its_model(problems, tmp_p
             shutil.copytree(problems, tmp_path / "pan" / level / split)
         predict(problems, tmp_path / model, model)
     run("predict", "-i", tmp_path / "pan", "-o", out, "--model", tmp_path / "models")
-    assert (solutions(out / "easy"), solutions(out / "hard")) == (
-        solutions(tmp_path / "pan21"),
-        solutions(tmp_path / "general"),
-    )
+    assert solutions(out / "easy") == solutions(tmp_path / "pan21")
+    assert solutions(out / "hard") == solutions(tmp_path / "general")
     assert "task3_f1_score" in run("evaluate", "-p", out, "-t", tmp_path / "pan").stdout
 
 
@@ -256,6 +250,7 @@ def test_an_address_that_is_no_path(address):
 
 
 def contents(out):
+    """Return an output's solutions, and the probability of each document that has a verdict."""
     return solutions(out), table(out).dropna(subset="verdict").multi_author_probability.to_dict()
 
 
@@ -268,11 +263,17 @@ def test_what_cannot_be_reached_today_keeps_its_results(source, out, tmp_path, l
     before = contents(out)
     path = source / ("deep/two.txt" if "file" in left else "deep")
     path.rename(tmp_path / "away")
-    path.mkdir() if "mount" in left else path.symlink_to(tmp_path / "nowhere")
+    if "mount" in left:
+        path.mkdir()
+    else:
+        path.symlink_to(tmp_path / "nowhere")
     assert [predict(source, out).needs_attention(1) for _ in range(2)] == [True, True]
     assert contents(out) == before
     assert table(out).unreadable.notna()["deep/two.txt"]
-    path.rmdir() if "mount" in left else path.unlink()
+    if "mount" in left:
+        path.rmdir()
+    else:
+        path.unlink()
     (tmp_path / "away").rename(path)
     assert (predict(source, out).processed, table(out).unreadable.count()) == (0, 0)
     shutil.rmtree(source / "deep")
@@ -290,9 +291,8 @@ def test_a_damaged_table_loses_no_row(source, out, fault):
     (source / name).write_text("" if fault == "emptied" else whole[: len(whole) // 2])
     assert [predict(source, out).needs_attention(1) for _ in range(2)] == [True, True]
     assert before.items() <= solutions(out).items()
-    assert {"a", "b", "c"} == set(
-        table(out).query("file == 't.jsonl' and status == 'scored'").index
-    )
+    scored = table(out).query("file == 't.jsonl' and status == 'scored'")
+    assert set(scored.index) == {"a", "b", "c"}
 
 
 def test_no_stale_answer_is_kept(source, out, monkeypatch):
@@ -326,16 +326,16 @@ def test_the_analysis_version_follows_the_code(tmp_path):
 def test_a_name_clash_fails_only_its_documents(source, out):
     out.mkdir()
     (out / "deep").write_text("mine")
-    assert [(s.scored, s.failed) for s in (predict(source, out), predict(source, out))] == [
-        (1, 1)
-    ] * 2
+    for _ in range(2):
+        result = predict(source, out)
+        assert (result.scored, result.failed) == (1, 1)
 
 
 def test_a_kill_after_the_results_hides_no_failure(source, out, monkeypatch):
     (source / "empty.txt").touch()
     with monkeypatch.context() as patch:
-        patch.setattr(batch, "_summarize", lambda *_: 1 / 0)
-        with pytest.raises(ZeroDivisionError):
+        patch.setattr(batch, "_summarize", crash)
+        with pytest.raises(CrashError):
             predict(source, out)
     assert [predict(source, out).new_failures for _ in range(2)] == [1, 0]
     assert len(list(out.glob("runs/*.json"))) == 2
@@ -367,7 +367,7 @@ def test_a_growing_corpus_is_divided_further_and_nothing_is_scored_twice(
     (source / "t.jsonl").write_text("\n".join(rows))
     predict(source, out)
     before, parts = contents(out), len(list(out.glob("results.parquet/*")))
-    monkeypatch.setattr(sharding, "_MOST_FILES", 10)
+    monkeypatch.setattr(sharding, "_MOST_FILES_PER_SHARD", 10)
     monkeypatch.setattr(sharding, "_SMALLEST_SHARD", 1000)
     monkeypatch.setattr(sharding, "_LARGEST_TABLE_SHARD", 20_000)
     assert (predict(source, out).processed, contents(out)) == (0, before)

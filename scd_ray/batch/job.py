@@ -1,4 +1,4 @@
-"""What every worker of a run needs to know."""
+"""Define a job, which is all that the workers of a run need to know."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -13,42 +13,53 @@ from scd_ray.documents.document import Document
 from scd_ray.models.folder import SavedModel
 
 
+class Case(NamedTuple):
+    """A case is a document to answer for, with its supposed writer if one is named."""
+
+    document: Document
+    writer: str | None = None
+
+
 class Answer(NamedTuple):
+    """An answer holds one document's columns of the results, and its solution if it has one."""
+
     columns: dict[str, Any]
     solution: dict[str, Any] | None = None
 
 
-# Takes documents with their supposed writers, and answers for each or gives its error.
-Answerer = Callable[[list[tuple[Document, str | None]]], list[Answer | Exception]]
+# An answerer returns an answer or an error for each case, in order.
+Answerer = Callable[[list[Case]], list[Answer | Exception]]
 
 
 @dataclass(frozen=True)
 class Question(ABC):
-    """What a command asks of each document."""
+    """A question is what a command computes for each document: `Scoring` or `Verifying`."""
 
     command: ClassVar[str]
-    schema: ClassVar[pa.Schema]  # of an answer
-    flag: ClassVar[str]  # the verdict that is counted as one
+    schema: ClassVar[pa.Schema]  # of an answer's columns
+    flag: ClassVar[str]  # the verdict that the summary counts as flagged
     model: SavedModel
 
     @abstractmethod
     def start(self) -> Answerer:
-        """Load what is needed, in the process that is to do the work."""
+        """Load the model in the process that will do the work, and return its answerer."""
 
     @property
     def version(self) -> str:
-        """Change whenever the same document could get another answer."""
+        """Return a text that changes whenever the same document could get another answer."""
         return self.model.fingerprint
 
 
 @dataclass(frozen=True)
 class Job:
+    """A job holds the input, output and settings of one run. Every worker gets a copy."""
+
     corpus: Corpus
     output: Output
     question: Question
-    settings_version: str
-    run: str
-    unfinished_runs: tuple[str, ...]  # this one, and those before it that broke off
+    settings_version: str  # a stored row with another version is computed again
+    run_id: str
+    unfinished_runs: tuple[str, ...]  # the ids of this run and of interrupted ones before it
     writes_solutions: bool
     retries_failures: bool
     rescores: bool

@@ -9,32 +9,40 @@ from scd_ray.storage import folder_at
 
 
 class Addresses(NamedTuple):
+    """These addresses say what one run reads, where it writes and which model it uses."""
+
     inputs: list[str]
     output: str
     model: str
 
 
 def runs_of(asked: Addresses, by_level: bool) -> list[Addresses]:
-    """Give the one run that was asked for, or one for each level."""
+    """Return the one run that was asked for, or one run for each of PAN's levels.
+
+    Levels are scored apart if `by_level` is set, or if the model's folder has a model for each.
+    """
     models = level_models(asked.model)
     if not (models or by_level):
         return [asked]
     if len(asked.inputs) > 1:
         raise UsageError("levels are scored from one input, which holds them")
-    source, output = folder_at(asked.inputs[0]), folder_at(asked.output)
-    found = level_folders(entry.name for entry in source.entries())
-    if not found:
+    source = folder_at(asked.inputs[0])
+    output = folder_at(asked.output)
+    levels = level_folders(entry.name for entry in source.entries())
+    if not levels:
         raise UsageError(
             f"{asked.inputs[0]} has no levels, such as easy/ or dataset1/; for one level, name its "
             "own model"
         )
-    if models and (lacking := found.keys() - models.keys()):
+    if models and (without_model := levels.keys() - models.keys()):
         raise UsageError(
-            f"{asked.model} has no model for {min(lacking)}, only for {', '.join(models)}"
+            f"{asked.model} has no model for {min(without_model)}, only for {', '.join(models)}"
         )
     return [
         Addresses(
-            [source.address_of(folder)], output.address_of(level), models.get(level, asked.model)
+            inputs=[source.address_of(folder)],
+            output=output.address_of(level),
+            model=models.get(level, asked.model),
         )
-        for level, folder in found.items()
+        for level, folder in levels.items()
     ]

@@ -1,4 +1,4 @@
-"""Decide, for one shard, which rows still hold, which are kept, and which solutions are deleted.
+"""Decide, for one shard, which rows are reused, which are kept, and which solutions are deleted.
 
 Nothing here reads or writes. The rules that protect users' files are:
 
@@ -13,10 +13,10 @@ from typing import NamedTuple
 from scd_ray.batch.names import digest
 
 
-class Earlier(NamedTuple):
-    """What a stored row says of its document."""
+class StoredRow(NamedTuple):
+    """A stored row has the columns of an earlier result that decide whether it can be reused."""
 
-    row: int  # its number among the shard's stored rows
+    position: int  # among the shard's stored rows
     status: str
     error: str | None
     solution: str | None
@@ -30,63 +30,73 @@ class Earlier(NamedTuple):
 
 @dataclass
 class Plan:
-    earlier: dict[str, Earlier]  # by document
-    claimed: set[str]  # solutions
-    present: dict[str, int]  # the size of each solution that is in the output
+    """A plan knows what a shard has stored, and decides what to do about each document."""
+
+    stored_rows: dict[str, StoredRow]  # by document
+    claimed: set[str]  # the solutions that scd-ray wrote
+    solution_sizes: dict[str, int]  # of each solution that is in the output
     settings_version: str
     writes_solutions: bool
     retries_failures: bool = False
     rescores: bool = False
-    # Documents whose solution a broken-off run may have replaced, without recording its row.
-    doubtful: set[str] = field(default_factory=set)
-    run: str = ""
-    _taken: set[str] = field(default_factory=set)
+    # Documents whose solution an interrupted run may have replaced, without recording its row.
+    interrupted: set[str] = field(default_factory=set)
+    run_id: str = ""
+    _taken_stems: set[str] = field(default_factory=set)
 
-    def solution_for(self, document: str, stem: str) -> str | None:
-        """Name a document's solution. Of names that differ only in case, the later get a hash."""
+    def assign_solution(self, document: str, stem: str) -> str | None:
+        """Reserve and return the name of a document's solution, or None if none are written.
+
+        Of names that differ only in case, the later ones get a hash appended.
+        """
         if not self.writes_solutions:
             return None
-        while stem.casefold() in self._taken:
+        while stem.casefold() in self._taken_stems:
             stem += f"~{digest(document)}"
-        self._taken.add(stem.casefold())
+        self._taken_stems.add(stem.casefold())
         return f"{stem}.json"
 
     def is_foreign(self, solution: str | None) -> bool:
-        return solution in self.present and solution not in self.claimed
+        """Tell whether a file of this name is in the output, but scd-ray did not write it."""
+        return solution in self.solution_sizes and solution not in self.claimed
 
-    def row_that_holds(self, document: str, solution: str | None) -> Earlier | None:
-        """Give the stored row, if it holds as long as the document has not changed."""
-        row = self.earlier.get(document)
+    def reusable_row(self, document: str, solution: str | None) -> StoredRow | None:
+        """Return the stored row if it can be reused, provided the document has not changed."""
+        row = self.stored_rows.get(document)
         if row is None or row.will_retry or row.settings_version != self.settings_version:
             return None
-        if (self.rescores and row.run != self.run) or document in self.doubtful:
+        if (self.rescores and row.run != self.run_id) or document in self.interrupted:
             return None
         if row.status != "scored":
-            return None if self.retries_failures and row.run != self.run else row
-        is_in_place = (
-            row.solution == solution and self.present.get(solution or "") == row.solution_size
-        )
-        return row if is_in_place else None
+            is_retried = self.retries_failures and row.run != self.run_id
+            return None if is_retried else row
+        size_in_output = self.solution_sizes.get(solution) if solution else None
+        if row.solution != solution or row.solution_size != size_in_output:
+            return None
+        return row
 
     def unlisted_to_keep(
-        self, listed: Callable[[str], bool], why_out_of_reach: Callable[[str], str | None]
+        self, is_listed: Callable[[str], bool], why_out_of_reach: Callable[[str], str | None]
     ) -> dict[str, str]:
-        """Give the scored documents that are not listed but may still exist, with the reasons."""
+        """Return the scored documents that are not listed but may exist, each with the reason."""
         kept = {}
-        for document, row in self.earlier.items():
-            if (
-                row.status == "scored"
-                and not listed(document)
-                and (reason := why_out_of_reach(document))
-            ):
+        for document, row in self.stored_rows.items():
+            if row.status != "scored" or is_listed(document):
+                continue
+            if reason := why_out_of_reach(document):
                 kept[document] = reason
         return kept
 
-    def solution_to_keep(self, document: str, others: set[str]) -> str | None:
-        """Give the solution of a document that cannot be read, unless it is no longer its own."""
-        solution = self.earlier[document].solution
-        is_own = self.writes_solutions and document not in self.doubtful and solution not in others
+    def solution_to_keep(self, document: str, used_by_others: set[str]) -> str | None:
+        """Return an unreadable document's solution, or None if it may no longer match its row."""
+        solution = self.stored_rows[document].solution
+        is_own = (
+            self.writes_solutions
+            and document not in self.interrupted
+            and solution not in used_by_others
+        )
         return solution if is_own else None
 
     def solutions_to_delete(self, in_use: set[str]) -> list[str]:
+        """Return the solutions that scd-ray wrote and that no row refers to any more."""
         return sorted(self.claimed - in_use)

@@ -1,4 +1,4 @@
-"""Writers' references, indexed by writer on this machine's disk and read when they are needed."""
+"""Look up each writer's references: the earlier work that `verify` compares a document with."""
 
 import heapq
 import pickle
@@ -9,48 +9,60 @@ import numpy as np
 
 from scd_ray.batch.items import Item, writer_of
 from scd_ray.batch.names import digest
-from scd_ray.batch.reading import document_of, items_of
-from scd_ray.batch.survey import Survey
+from scd_ray.batch.reading import all_items, read_document
 from scd_ray.documents.corpus import Corpus
 from scd_ray.errors import DocumentError
 from scd_ray.models.general.model import GeneralModel
 from scd_ray.models.general.verification import Reference, corpus_mean
 
-_MOST_OF_A_WRITER = 50
-_SAMPLE = 300  # writers, for the corpus's mean style
+_MOST_REFERENCES_PER_WRITER = 50
+_WRITERS_CACHED = 100
+# The corpus's mean style is estimated from a sample of this size.
+_WRITERS_IN_MEAN = 300
+_REFERENCES_PER_WRITER_IN_MEAN = 2
 
 
 class ReferenceIndex:
+    """The index lists references by writer on disk, and reads them when they are asked for."""
+
     def __init__(self, corpus: Corpus, model: GeneralModel) -> None:
-        self._corpus, self._model = corpus, model
-        self._database = sqlite3.connect("")
+        self._corpus = corpus
+        self._model = model
+        self._database = sqlite3.connect("")  # a temporary file
         self._database.execute("CREATE TABLE items (writer, item)")
-        named = ((writer_of(corpus, item), item) for item in items_of(corpus, Survey(corpus)))
-        rows = ((_key(writer), pickle.dumps(item)) for writer, item in named if writer)
+        named = ((writer_of(corpus, item), item) for item in all_items(corpus))
+        rows = ((_writer_key(writer), pickle.dumps(item)) for writer, item in named if writer)
         self._database.executemany("INSERT INTO items VALUES (?, ?)", rows)
         self._database.execute("CREATE INDEX by_writer ON items (writer)")
-        self.of = lru_cache(100)(self._of)
+        self.references_of = lru_cache(_WRITERS_CACHED)(self._read_references)
 
     def mean_style(self) -> np.ndarray | None:
-        """Give the same mean in every process, or none if the writers are too few."""
-        writers = (
-            writer for [writer] in self._database.execute("SELECT DISTINCT writer FROM items")
+        """Return the writers' mean style vector, or None if they are too few.
+
+        The sample is chosen by a hash of the names, so every process gets the same mean.
+        """
+        rows = self._database.execute("SELECT DISTINCT writer FROM items")
+        sample = heapq.nsmallest(_WRITERS_IN_MEAN, (writer for [writer] in rows), key=digest)
+        references = (
+            self._read_references(writer, _REFERENCES_PER_WRITER_IN_MEAN) for writer in sample
         )
-        sample = heapq.nsmallest(_SAMPLE, writers, digest)
-        return corpus_mean(self._model.extractor, (self._of(writer, 2) for writer in sample))
+        return corpus_mean(self._model.extractor, references)
 
-    def _of(self, writer: str | None, most: int = _MOST_OF_A_WRITER) -> list[Reference]:
+    def _read_references(
+        self, writer: str | None, most: int = _MOST_REFERENCES_PER_WRITER
+    ) -> list[Reference]:
+        """Read a writer's first references, in the order in which they were listed."""
         query = "SELECT item FROM items WHERE writer = ? ORDER BY rowid LIMIT ?"
-        found = self._database.execute(query, [_key(writer), most])
-        return [self._read(pickle.loads(item)) for [item] in found.fetchall()]
+        found = self._database.execute(query, [_writer_key(writer), most])
+        return [self._read_reference(pickle.loads(item)) for [item] in found.fetchall()]
 
-    def _read(self, item: Item) -> Reference:
-        document = document_of(self._corpus, item)
+    def _read_reference(self, item: Item) -> Reference:
+        document = read_document(self._corpus, item)
         if isinstance(document, DocumentError):
             return Reference.unread(item.name, str(document))
         return Reference.of(item.name, self._model.select(document))
 
 
-def _key(writer: str | None) -> str:
-    """Folders and cells that differ only in case or spacing name one writer."""
+def _writer_key(writer: str | None) -> str:
+    """Normalise a writer's name, so that differences in case or spacing do not count."""
     return " ".join((writer or "").casefold().split())

@@ -1,4 +1,4 @@
-"""One run of `predict` or `verify`, from listing the corpus to the summary.
+"""Carry out one run of `predict` or `verify`, from listing the corpus to the summary.
 
 The driver lists names, hands out shards and adds up counts. It scores nothing, and reads at most a
 table's first rows, to refuse a wrong or empty input.
@@ -16,22 +16,23 @@ import pyarrow as pa
 
 import scd_ray
 from scd_ray.batch.commit import FAILURES_SHOWN
+from scd_ray.batch.corpus_listing import CorpusListing
 from scd_ray.batch.execution import Execution, Where
 from scd_ray.batch.job import Job, Question
-from scd_ray.batch.migration import divide_further, migrate_format_1
-from scd_ray.batch.names import PART, RUNS, SUMMARY
-from scd_ray.batch.output import FORMAT, LOCK, Output, State, part_name
+from scd_ray.batch.migration import migrate_format_1, split_shards
+from scd_ray.batch.names import PART_PATTERN, RUNS, SUMMARY
+from scd_ray.batch.output import FORMAT, LOCK_FILE, Output, State, part_name
+from scd_ray.batch.output_listing import OutputListing
 from scd_ray.batch.results import (
-    conformed,
+    conform_to_schema,
     results_schema,
     schema_from_text,
     schema_to_text,
-    unified,
+    unify_schemas,
 )
-from scd_ray.batch.sharding import OutputListing, shards_with_records, wanted_shard_counts
-from scd_ray.batch.shards import Record, Shard, Task
+from scd_ray.batch.sharding import all_shards, check_shards, wanted_shard_counts
+from scd_ray.batch.shards import FILES, Shard, ShardRecord, Task
 from scd_ray.batch.summary import Summary
-from scd_ray.batch.survey import Survey
 from scd_ray.batch.versions import analysis_version
 from scd_ray.documents.corpus import Corpus
 from scd_ray.documents.formats import ending_of
@@ -42,14 +43,16 @@ from scd_ray.models.folder import SHIPPED
 from scd_ray.progress import Progress, silent
 from scd_ray.storage import Folder, LocalFolder, folder_at
 
-_GROWTH = 4  # stored shards are divided further once this many times as many are wanted
-_UNCHANGED_COST = 0.05  # of looking at a document again, against scoring it
+_SPLIT_FACTOR = 4  # stored shards are split once this many times as many are wanted
+_UNCHANGED_COST = 0.05  # of checking that a document is unchanged, relative to scoring it
 
 
 @dataclass(frozen=True)
 class Options:
+    """The options say where a run works, what it writes, and what it does over again."""
+
     where: Where = field(default_factory=Where)
-    solutions: bool = True
+    solutions: bool = True  # whether to write them, beside the results table
     retry_failed: bool = False
     rescore: bool = False
     input_moved: bool = False
@@ -62,54 +65,54 @@ def run(
     options: Options,
     progress: Progress = silent,
 ) -> tuple[Summary, dict[str, str]]:
-    """Answer for what is new. Give the summary, and some of the failures to report."""
-    started, output = time.monotonic(), Output(folder)
+    """Answer the question for every new or changed document, and store the results in `folder`.
+
+    Return the run's summary, and a few failed documents with their errors.
+    """
+    started = time.monotonic()
+    output = Output(folder)
     if any(source.address == folder.address for source in corpus.inputs):
         raise UsageError("the output must not be the input; a subfolder of it will do")
     if isinstance(folder, LocalFolder) and os.path.isfile(folder.address):
         raise UsageError(f"the output {folder.address} is a file; name a folder")
     progress("Listing")
-    survey = Survey(corpus, folder)
-    if not _state_of(output, corpus, question, options.input_moved).shard_counts:
-        _check_a_lone_table(corpus, survey)
+    corpus_listing = CorpusListing(corpus, folder)
+    if not _checked_state(output, corpus, question, options.input_moved).shard_counts:
+        _check_a_lone_table(corpus, corpus_listing)
 
-    with folder.lock(LOCK) as check_lock:
-        state = _state_of(output, corpus, question, options.input_moved)
-        layout, name = "files" if options.solutions else "table", uuid.uuid4().hex[:12]
-        state.unfinished_runs.append(name)
+    with folder.lock(LOCK_FILE) as check_lock:
+        state = _checked_state(output, corpus, question, options.input_moved)
+        run_id = uuid.uuid4().hex[:12]
+        state.unfinished_runs.append(run_id)
+        layout = "files" if options.solutions else "table"
         job = Job(
-            corpus,
-            output,
-            question,
-            f"{question.version}-{analysis_version()}-{corpus.breaks}-{layout}",
-            name,
-            tuple(state.unfinished_runs),
-            options.solutions,
-            options.retry_failed,
-            options.rescore,
+            corpus=corpus,
+            output=output,
+            question=question,
+            settings_version=f"{question.version}-{analysis_version()}-{corpus.breaks}-{layout}",
+            run_id=run_id,
+            unfinished_runs=tuple(state.unfinished_runs),
+            writes_solutions=options.solutions,
+            retries_failures=options.retry_failed,
+            rescores=options.rescore,
         )
         execution = Execution(job, options.where, progress, check_lock)
-        records = _bring_up_to_date(job, state, survey, options.where, execution)
+        records = _bring_up_to_date(job, state, corpus_listing, options.where, execution)
         _give_the_parts_one_schema(job, records)
         check_lock()
-        summary, failures = _summarize(job, survey, records, execution.workers, started)
-        content = json.dumps(asdict(summary), indent=2).encode() + b"\n"
-        moment = summary.finished_at.replace("-", "").replace(":", "")
-        folder.write(f"{RUNS}/{moment}-{name}.json", content)
-        folder.write(SUMMARY, content)
+        summary = _summarize(job, corpus_listing, records, execution.workers, started)
+        _write_summary(job, summary)
         state.unfinished_runs = []
         output.write_state(state)
     if not summary.documents:
-        raise survey.no_documents()
-    return summary, failures
+        raise corpus_listing.no_documents_error()
+    return summary, _failures_to_report(job, records)
 
 
-def _state_of(output: Output, corpus: Corpus, question: Question, input_moved: bool) -> State:
-    """Refuse an output that is another input's or another command's."""
-    state, address = (
-        output.state() or State(corpus.address, question.command),
-        output.folder.address,
-    )
+def _checked_state(output: Output, corpus: Corpus, question: Question, input_moved: bool) -> State:
+    """Return the output's state, but refuse an output of another input or another command."""
+    state = output.read_state() or State(corpus.address, question.command)
+    address = output.folder.address
     if state.command != question.command:
         raise UsageError(f"{address} holds the results of {state.command}; choose another output")
     if state.input != corpus.address and not input_moved:
@@ -120,9 +123,9 @@ def _state_of(output: Output, corpus: Corpus, question: Question, input_moved: b
     return replace(state, input=corpus.address)
 
 
-def _check_a_lone_table(corpus: Corpus, survey: Survey) -> None:
-    """A wrong column is a wrong call, which should fail at once and write nothing."""
-    if corpus.only_file in survey.tables:
+def _check_a_lone_table(corpus: Corpus, corpus_listing: CorpusListing) -> None:
+    """Read the first row of an input that is one table, to refuse a wrong column at once."""
+    if corpus.only_file in corpus_listing.tables:
         try:
             next(rows_of(*corpus.locate(corpus.only_file), corpus.columns), None)
         except DocumentError as error:
@@ -130,59 +133,81 @@ def _check_a_lone_table(corpus: Corpus, survey: Survey) -> None:
 
 
 def _bring_up_to_date(
-    job: Job, state: State, survey: Survey, where: Where, execution: Execution
-) -> dict[Shard, Record]:
-    listing = _settle_shards(job, state, survey, where)
-    records: dict[Shard, Record] = {}
-    tasks, gone, new_bytes = [], [], 0.0
-    known_tables = set()
-    for task, record, holds in shards_with_records(job, survey, listing, state.shard_counts):
+    job: Job, state: State, corpus_listing: CorpusListing, where: Where, execution: Execution
+) -> dict[Shard, ShardRecord]:
+    """Run every shard that is out of date, and return the records of all shards."""
+    _settle_shard_counts(job, state, corpus_listing, where)
+    output_listing = OutputListing(job, corpus_listing, state.shard_counts)
+    _delete_leftovers(job, state, output_listing)
+
+    records: dict[Shard, ShardRecord] = {}
+    tasks: list[Task] = []
+    gone: list[Task] = []  # of tables that are no longer listed
+    known_tables: set[str] = set()  # that an earlier run committed as tables, and FILES
+    new_bytes = 0.0
+    for status in check_shards(job, corpus_listing, output_listing, state.shard_counts):
+        task, record = status.task, status.record
         if record and not record.is_no_table:
             known_tables.add(task.shard.table)
-        if record and holds:
+        if record and status.is_up_to_date:
             records[task.shard] = record
         elif task.is_gone:
             gone.append(task)
         else:
             tasks.append(task)
             new_bytes += _bytes_to_score(job, task, record)
-    if known_tables and not (
-        survey.file_count
-        or any(record.counts["documents"] for record in records.values())
-        or any(_may_hold_rows(job.corpus, t, t in known_tables) for t in survey.tables)
-    ):
-        raise survey.no_documents()  # before any results are removed
-    if tasks:
-        is_wary = bool(listing.keys_with_journals)
-        records |= {
-            task.shard: record for task, record in execution.run(tasks, int(new_bytes), is_wary)
-        }
+    if known_tables and not _may_hold_documents(job.corpus, corpus_listing, records, known_tables):
+        raise corpus_listing.no_documents_error()  # before any results are removed
 
-    # A table that is gone may be the one that cannot be read, under a new name.
-    unreadable = (s.table for s, r in records.items() if s.table and r.counts["unreadable"])
-    reason = next(
-        (f"it is gone, but may now be {table}, which cannot be read" for table in unreadable), None
-    )
-    gone = [
-        replace(t, reason_to_keep=job.corpus.why_out_of_reach(t.shard.table) or reason)
-        for t in gone
-    ]
-    records |= {task.shard: record for task, record in execution.run_here(gone)}
-    job.output.folder.each(
-        job.output.delete_listing, [t.shard for t in tasks + gone if t.has_listing]
-    )
+    if tasks:
+        was_interrupted = bool(output_listing.keys_with_journals)
+        for task, record in execution.run(tasks, int(new_bytes), was_interrupted):
+            records[task.shard] = record
+    gone = _with_reasons_to_keep(job.corpus, gone, records)
+    for task, record in execution.run_here(gone):
+        records[task.shard] = record
+
+    with_listings = [task.shard for task in tasks + gone if task.has_listing]
+    job.output.folder.each(job.output.delete_listing, with_listings)
     for task in gone:
         if not task.reason_to_keep:
-            job.output.forget(task.shard)
+            job.output.delete_shard(task.shard)
             state.shard_counts.pop(task.shard.table, None)
     return records
 
 
-def _bytes_to_score(job: Job, task: Task, record: Record | None) -> float:
+def _with_reasons_to_keep(
+    corpus: Corpus, gone: list[Task], records: dict[Shard, ShardRecord]
+) -> list[Task]:
+    """Return the tasks of vanished tables, each with the reason to keep its rows, if any."""
+    reason = None
+    for shard, record in records.items():
+        if shard.table and record.counts["unreadable"]:
+            reason = f"it is gone, but may now be {shard.table}, which cannot be read"
+            break
+    return [
+        replace(task, reason_to_keep=corpus.why_out_of_reach(task.shard.table) or reason)
+        for task in gone
+    ]
+
+
+def _bytes_to_score(job: Job, task: Task, record: ShardRecord | None) -> float:
     """Estimate a shard's work, taking what was scored with these settings to be unchanged."""
     if not record or record.settings != job.settings_version or job.rescores:
         return task.size
     return task.size - min(record.size, task.size) * (1 - _UNCHANGED_COST)
+
+
+def _may_hold_documents(
+    corpus: Corpus,
+    listing: CorpusListing,
+    records: dict[Shard, ShardRecord],
+    known_tables: set[str],
+) -> bool:
+    """Tell whether the corpus has documents, or might have some that cannot be read now."""
+    if listing.file_count or any(record.counts["documents"] for record in records.values()):
+        return True
+    return any(_may_hold_rows(corpus, table, table in known_tables) for table in listing.tables)
 
 
 def _may_hold_rows(corpus: Corpus, table: str, was_a_table: bool) -> bool:
@@ -195,69 +220,88 @@ def _may_hold_rows(corpus: Corpus, table: str, was_a_table: bool) -> bool:
         return True
 
 
-def _settle_shards(job: Job, state: State, survey: Survey, where: Where) -> OutputListing:
-    """Fix how the corpus is divided, store that, and list the output accordingly."""
-    for table in [table for table in state.shard_counts if table and table not in survey.tables]:
-        if repacked := survey.repacked(table):
-            survey.tables[repacked.name] = repacked
-    wanted = wanted_shard_counts(survey, where.expected_workers)
+def _settle_shard_counts(
+    job: Job, state: State, corpus_listing: CorpusListing, where: Where
+) -> None:
+    """Decide and store how the corpus is sharded, and move stored rows if that has changed."""
+    for table in state.shard_counts:
+        # A table that was packed into an archive is treated as unreadable, and so keeps its rows.
+        has_vanished = table != FILES and table not in corpus_listing.tables
+        if has_vanished and (archive := corpus_listing.find_repacked(table)):
+            corpus_listing.tables[archive.name] = archive
+    wanted = wanted_shard_counts(corpus_listing, where.expected_workers)
     if state.format < FORMAT:
         migrate_format_1(job, state, wanted)
     state.shard_counts = wanted | state.shard_counts
     job.output.write_state(state)
-    if len(job.unfinished_runs) == 1:  # a broken-off run's journals belong to its shards
+    if len(job.unfinished_runs) == 1:  # an interrupted run's journals belong to its shards
         for table, count in wanted.items():
-            if count >= _GROWTH * state.shard_counts[table]:
-                divide_further(job, state, table, count)
-    listing = OutputListing(job, survey, state.shard_counts)
-    current = {part_name(Shard(t, n, k)) for t, n in state.shard_counts.items() for k in range(n)}
-    # Parts of another division are left only by a kill while it was being changed.
-    outdated = [name for name in listing.part_sizes if name not in current and PART.search(name)]
+            if count >= _SPLIT_FACTOR * state.shard_counts[table]:
+                split_shards(job, state, table, count)
+
+
+def _delete_leftovers(job: Job, state: State, listing: OutputListing) -> None:
+    """Delete what a kill left behind: half-written files, and the parts of replaced shards."""
+    current = {part_name(shard) for shard in all_shards(state.shard_counts)}
+    outdated = [
+        name for name in listing.part_sizes if name not in current and PART_PATTERN.search(name)
+    ]
     job.output.folder.each(job.output.folder.delete, listing.leftovers + outdated)
-    return listing
 
 
-def _give_the_parts_one_schema(job: Job, records: dict[Shard, Record]) -> None:
-    """Readers take the first part's columns for all, but ids and kept columns vary by table."""
+def _give_the_parts_one_schema(job: Job, records: dict[Shard, ShardRecord]) -> None:
+    """Rewrite the parts whose columns differ from the schema that fits all of them.
+
+    Readers take the first part's columns for all, but ids and kept columns vary by table.
+    """
     texts = dict.fromkeys(record.kept_columns for record in records.values() if record.part_size)
-    kept = unified(map(schema_from_text, texts))
+    kept = unify_schemas(map(schema_from_text, texts))
     schema = pa.schema([*results_schema(job.question.schema), *kept])
     for shard, record in records.items():
         if record.part_size and schema_from_text(record.kept_columns) != kept:
-            record.part_size = job.output.write_part(
-                shard, conformed(job.output.part(shard), schema)
-            )
+            part = conform_to_schema(job.output.read_part(shard), schema)
+            record.part_size = job.output.write_part(shard, part)
             record.kept_columns = schema_to_text(kept)
             job.output.write_record(shard, record)
 
 
 def _summarize(
-    job: Job, survey: Survey, records: dict[Shard, Record], workers: int, started: float
-) -> tuple[Summary, dict[str, str]]:
-    counts, failures = Counter[str](), dict[str, str]()
+    job: Job,
+    corpus_listing: CorpusListing,
+    records: dict[Shard, ShardRecord],
+    workers: int,
+    started: float,
+) -> Summary:
+    """Add up the shards' records, and return the run's summary."""
+    counts = Counter[str]()
     for shard, record in records.items():
         counts.update(record.counts)
-        if record.run == job.run:
+        if record.run == job.run_id:
             counts.update(record.changes)
-        elif record.run in job.unfinished_runs:
+        elif record.run in job.unfinished_runs:  # which never got to report its failures
             counts["new_failures"] += record.changes["new_failures"]
-        if record.run in job.unfinished_runs:
-            failures |= dict(islice(record.failures.items(), FAILURES_SHOWN - len(failures)))
         if record.is_no_table and shard.number == 0:
-            survey.unread[f".{ending_of(shard.table)}"] += 1
-    corpus, model, seconds = job.corpus, job.question.model, time.monotonic() - started
+            corpus_listing.unread_endings[f".{ending_of(shard.table)}"] += 1
+    corpus, model = job.corpus, job.question.model
+    seconds = time.monotonic() - started
     folders = [*(source.folder for source in corpus.inputs), job.output.folder]
-    totals = (
-        "documents scored failed flagged inconclusive unreadable processed new_failures removed"
-    )
-    summary = Summary(
-        **{name: counts[name] for name in totals.split()},
+    clients = sorted({folder.client for folder in folders if folder.client})
+    return Summary(
+        documents=counts["documents"],
+        scored=counts["scored"],
+        failed=counts["failed"],
+        flagged=counts["flagged"],
+        inconclusive=counts["inconclusive"],
+        unreadable=counts["unreadable"],
+        processed=counts["processed"],
         unchanged=counts["documents"] - counts["processed"],
-        files_not_read=dict(survey.unread),
+        new_failures=counts["new_failures"],
+        removed=counts["removed"],
+        files_not_read=dict(corpus_listing.unread_endings),
         seconds=round(seconds, 2),
         documents_per_second=round(counts["processed"] / seconds, 1),
         workers=workers,
-        s3_client=" and ".join(sorted({f.client for f in folders if f.client})) or None,
+        s3_client=" and ".join(clients) or None,
         command=job.question.command,
         input=corpus.address,
         inputs=[source.address for source in corpus.inputs],
@@ -271,4 +315,20 @@ def _summarize(
         version=scd_ray.__version__,
         finished_at=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
     )
-    return summary, failures
+
+
+def _write_summary(job: Job, summary: Summary) -> None:
+    """Store the summary among those of all runs, and as the latest."""
+    content = json.dumps(asdict(summary), indent=2).encode() + b"\n"
+    moment = summary.finished_at.replace("-", "").replace(":", "")
+    job.output.folder.write(f"{RUNS}/{moment}-{job.run_id}.json", content)
+    job.output.folder.write(SUMMARY, content)
+
+
+def _failures_to_report(job: Job, records: dict[Shard, ShardRecord]) -> dict[str, str]:
+    """Return the first few failures that no finished run has reported, each with its error."""
+    failures: dict[str, str] = {}
+    for record in records.values():
+        if record.run in job.unfinished_runs:
+            failures.update(islice(record.failures.items(), FAILURES_SHOWN - len(failures)))
+    return failures

@@ -1,14 +1,15 @@
 """Read the prose of a sample of a corpus, for `adapt`."""
 
 import heapq
+import math
 from functools import partial
+from itertools import chain
 
 from scd_ray.batch.cluster import map_on_ray
 from scd_ray.batch.execution import Where
 from scd_ray.batch.items import Item, RowItem
 from scd_ray.batch.names import digest
-from scd_ray.batch.reading import document_of, items_of
-from scd_ray.batch.survey import Survey
+from scd_ray.batch.reading import all_items, read_document
 from scd_ray.documents.corpus import Corpus
 from scd_ray.documents.document import Document
 from scd_ray.models.selection import select_prose
@@ -16,30 +17,32 @@ from scd_ray.training.general.adaptation import MOST_DOCUMENTS, MOST_PARAGRAPHS,
 from scd_ray.training.general.sources import Source
 
 _BYTES_WORTH_RAY = 50_000_000
-_PARTS = 16
+_RAY_TASKS = 16
 
 
 def read_sample(corpus: Corpus, seed: int, where: Where) -> list[Source]:
-    everything = items_of(corpus, Survey(corpus))
-    items = heapq.nsmallest(MOST_DOCUMENTS, everything, lambda item: digest(f"{seed} {item.name}"))
+    """Return the prose of a random sample of the documents, which `seed` determines."""
+    items = heapq.nsmallest(
+        MOST_DOCUMENTS, all_items(corpus), key=lambda item: digest(f"{seed} {item.name}")
+    )
     require_documents(len(items))
-    read = partial(_sources, corpus, MOST_PARAGRAPHS // len(items))
-    if not (where.workers or where.on_a_cluster or sum(i.size for i in items) > _BYTES_WORTH_RAY):
+    read = partial(_read_sources, corpus, MOST_PARAGRAPHS // len(items))
+    is_large = sum(item.size for item in items) > _BYTES_WORTH_RAY
+    if not (where.asks_for_ray or is_large):
         return read(items)
-    step = len(items) // _PARTS + 1
-    parts = [items[at : at + step] for at in range(0, len(items), step)]
-    return [
-        source for part in map_on_ray(read, parts, where.address, where.workers) for source in part
-    ]
+    chunk_size = math.ceil(len(items) / _RAY_TASKS)
+    chunks = [items[start : start + chunk_size] for start in range(0, len(items), chunk_size)]
+    return list(chain.from_iterable(map_on_ray(read, chunks, where.address, where.workers)))
 
 
-def _sources(corpus: Corpus, longest: int, items: list[Item]) -> list[Source]:
+def _read_sources(corpus: Corpus, most_paragraphs: int, items: list[Item]) -> list[Source]:
+    """Return the prose of those items that can be read and have enough of it to compare."""
     sources = []
     for item in items:
-        document = document_of(corpus, item)
+        document = read_document(corpus, item)
         if isinstance(document, Document) and (selection := select_prose(document)).is_comparable:
             # Only a column names an author here. A folder may as well stand for a course or a year.
             named = item.author if isinstance(item, RowItem) else None
             author = f"author {named}" if named else f"document {item.stem}"
-            sources.append(Source("", author, selection.prose[:longest]))
+            sources.append(Source("", author, selection.prose[:most_paragraphs]))
     return sources

@@ -1,17 +1,18 @@
-"""The question of `predict` and `add_analysis`: who wrote which paragraph?"""
+"""Define what `predict` and `add_analysis` compute for each document."""
 
 from functools import partial
 
 import pyarrow as pa
 
-from scd_ray.batch.job import Answer, Answerer, Question
-from scd_ray.documents.document import Document
+from scd_ray.batch.job import Answer, Answerer, Case, Question
 from scd_ray.errors import DocumentError
 from scd_ray.models.analysis import Verdict
 from scd_ray.models.model import Model
 
 
 class Scoring(Question):
+    """Scoring asks where a document's style changes, and who wrote which paragraph."""
+
     command = "predict"
     flag = Verdict.STYLE_CHANGE
     schema = pa.schema(
@@ -31,15 +32,17 @@ class Scoring(Question):
     )
 
     def start(self) -> Answerer:
+        """Load the model, and return the answerer that analyses documents with it."""
         return partial(_analyze_each, self.model.start())
 
 
-def _analyze_each(
-    model: Model, cases: list[tuple[Document, str | None]]
-) -> list[Answer | Exception]:
-    """A document that the model refuses fails alone."""
+def _analyze_each(model: Model, cases: list[Case]) -> list[Answer | Exception]:
+    """Analyse the documents together, and return an answer or an error for each.
+
+    If the model refuses one, the batch is halved until that document fails alone.
+    """
     try:
-        analyses = model.analyze_many(document for document, _ in cases)
+        analyses = model.analyze_many(case.document for case in cases)
         return [Answer(vars(analysis), analysis.solution()) for analysis in analyses]
     except DocumentError as error:
         if len(cases) == 1:

@@ -1,133 +1,136 @@
-"""Divide a surveyed corpus into shards, and find those that have work to do."""
+"""Divide a listed corpus into shards, and find those that have work to do."""
 
 import math
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
+from scd_ray.batch.corpus_listing import CorpusListing, estimated_cost
 from scd_ray.batch.job import Job
-from scd_ray.batch.journal import JOURNAL
-from scd_ray.batch.names import RESULTS, SOLUTION, bucket_of, digest
-from scd_ray.batch.output import part_name
-from scd_ray.batch.shards import FILES, Record, Shard, Task, solution_folder, solutions_digest
-from scd_ray.batch.survey import Survey, cost_of, from_blob, to_blob
+from scd_ray.batch.names import digest
+from scd_ray.batch.output import ShardListing, part_name
+from scd_ray.batch.output_listing import OutputListing
+from scd_ray.batch.shards import FILES, Shard, ShardRecord, Task, solutions_digest
 from scd_ray.storage import Entry
-from scd_ray.storage.local import PARTIAL
 
 _SMALLEST_SHARD = 2_000_000  # bytes of plain text, about half a second's work
 _LARGEST_TABLE_SHARD = 2_000_000_000
-_MOST_FILES = 10_000  # in a shard
-_MOST_OF_ONE_TABLE = 64
+_MOST_SHARDS_PER_TABLE = 64
+_MOST_FILES_PER_SHARD = 10_000
+_FILES_WORTH_A_WORKER = 20
+_FILE_SHARDS_PER_WORKER = 16
+_ROUNDING_SLACK = 0.1  # in doublings: a little over a power of two is not worth twice the shards
 _RECORDS_AT_ONCE = 256
 
 
-def wanted_shard_counts(survey: Survey, workers: int) -> dict[str, int]:
+class ShardStatus(NamedTuple):
+    """A shard's status says what its task would be, and whether that needs to be run."""
+
+    task: Task
+    record: ShardRecord | None  # of its last commit
+    is_up_to_date: bool
+
+
+def wanted_shard_counts(corpus_listing: CorpusListing, workers: int) -> dict[str, int]:
     """Choose how many shards the files and each table should have.
 
     Each shard of a table reads all of it, which costs about a fortieth of scoring it. So a table is
     divided only as far as it takes to keep the workers busy.
     """
-    costs = {name: cost_of(name, entry.size) for name, entry in survey.tables.items()}
-    share = max(_SMALLEST_SHARD, min(sum(costs.values()) / workers, _LARGEST_TABLE_SHARD))
-    counts = {
-        name: min(_power_of_two(cost / share), _MOST_OF_ONE_TABLE) for name, cost in costs.items()
+    costs = {
+        name: estimated_cost(name, entry.size) for name, entry in corpus_listing.tables.items()
     }
-    if survey.file_count:
-        by_cost = min(survey.file_cost / _SMALLEST_SHARD, 16 * workers)
-        for_workers = min(max(by_cost, min(workers, survey.file_count / 20)), survey.file_count)
-        counts[FILES] = _power_of_two(max(for_workers, survey.file_count / _MOST_FILES))
+    cost_per_worker = sum(costs.values()) / workers
+    shard_cost = max(_SMALLEST_SHARD, min(cost_per_worker, _LARGEST_TABLE_SHARD))
+    counts = {
+        name: min(_round_up_to_power_of_two(cost / shard_cost), _MOST_SHARDS_PER_TABLE)
+        for name, cost in costs.items()
+    }
+    if corpus_listing.file_count:
+        counts[FILES] = _file_shard_count(
+            corpus_listing.file_count, corpus_listing.file_cost, workers
+        )
     return counts
 
 
-class OutputListing:
-    """What an output holds: its parts, its journals, and each shard's solutions."""
-
-    def __init__(self, job: Job, survey: Survey, shard_counts: dict[str, int]) -> None:
-        self.part_sizes: dict[str, int] = {}
-        self.keys_with_journals: set[str] = set()
-        self.leftovers: list[str] = []  # of writes that a kill cut short
-        self._job, self._counts, self._database = job, shard_counts, survey.database
-        self._database.execute("CREATE TABLE solutions (key, name BLOB, size)")
-        self._database.executemany("INSERT INTO solutions VALUES (?, ?, ?)", self._solutions())
-        self._database.execute("CREATE INDEX by_key ON solutions (key)")
-
-    def solutions(self, shard: Shard) -> dict[str, int]:
-        found = self._database.execute(
-            "SELECT name, size FROM solutions WHERE key = ?", [shard.key]
-        )
-        return {from_blob(name): size for name, size in found}
-
-    def _solutions(self) -> Iterator[tuple[str, bytes, int]]:
-        owner = SolutionOwners(self._job, self._counts)
-        for name, size, _ in self._job.output.folder.entries():
-            if PARTIAL in name:
-                self.leftovers.append(name)
-            elif name.startswith(f"{RESULTS}/"):
-                self.part_sizes[name] = size
-            elif name.startswith(JOURNAL):
-                self.keys_with_journals.add(name.split("/")[-2])
-            elif SOLUTION.search(name) and (shard := owner.of(name)):
-                yield shard.key, to_blob(name), size
+def _file_shard_count(file_count: int, file_cost: int, workers: int) -> int:
+    """Choose enough shards of the single files to keep the workers busy and each shard small."""
+    by_cost = min(file_cost / _SMALLEST_SHARD, _FILE_SHARDS_PER_WORKER * workers)
+    by_count = min(file_count / _FILES_WORTH_A_WORKER, workers)
+    for_workers = min(max(by_cost, by_count), file_count)
+    return _round_up_to_power_of_two(max(for_workers, file_count / _MOST_FILES_PER_SHARD))
 
 
-class SolutionOwners:
-    """Tells from a solution's name alone which shard would write it."""
-
-    def __init__(self, job: Job, shard_counts: dict[str, int]) -> None:
-        self._counts = shard_counts
-        self._tables = {
-            solution_folder(job.corpus, table): table for table in shard_counts if table
-        }
-
-    def of(self, solution: str) -> Shard | None:
-        table = self._tables.get(solution[: solution.rfind("/") + 1], FILES)
-        if table not in self._counts:
-            return None
-        count = self._counts[table]
-        return Shard(table, count, bucket_of(solution.removesuffix(".json")) % count)
+def all_shards(shard_counts: dict[str, int]) -> Iterator[Shard]:
+    """Yield every shard of the files and of each table."""
+    for table, count in shard_counts.items():
+        for number in range(count):
+            yield Shard(table, count, number)
 
 
-def shards_with_records(
-    job: Job, survey: Survey, listing: OutputListing, shard_counts: dict[str, int]
-) -> Iterator[tuple[Task, Record | None, bool]]:
-    """Yield every shard's task and last record, and whether that record still holds."""
-    output = job.output
-    shards = (Shard(table, count, n) for table, count in shard_counts.items() for n in range(count))
-    groups = survey.files(shard_counts.get(FILES, 1))
-    number, group = next(groups, (None, iter(())))
+def check_shards(
+    job: Job,
+    corpus_listing: CorpusListing,
+    output_listing: OutputListing,
+    shard_counts: dict[str, int],
+) -> Iterator[ShardStatus]:
+    """Yield every shard's status, and store the listings of those that a worker must run."""
+    # The groups of files come in the order of their shards, but empty shards have none.
+    groups = corpus_listing.files(shard_counts.get(FILES, 1))
+    group_number, group = next(groups, (None, iter(())))
+    for shard, record in _read_records(job, all_shards(shard_counts)):
+        files: list[Entry] = []
+        if shard.table == FILES and shard.number == group_number:
+            files = list(group)
+            group_number, group = next(groups, (None, iter(())))
+        listing = ShardListing(files, output_listing.solution_sizes(shard))
+        task = _make_task(job, shard, corpus_listing.tables.get(shard.table), listing)
+        is_up_to_date = _is_up_to_date(job, task, record, listing, output_listing)
+        if task.has_listing and not is_up_to_date:
+            job.output.write_listing(shard, listing)
+        yield ShardStatus(task, record, is_up_to_date)
+
+
+def _read_records(job: Job, shards: Iterator[Shard]) -> Iterator[tuple[Shard, ShardRecord | None]]:
+    """Yield each shard with its record, reading many records at once."""
     while chunk := list(islice(shards, _RECORDS_AT_ONCE)):
-        for shard, record in zip(chunk, output.folder.each(output.record, chunk), strict=True):
-            files: list[Entry] = []
-            if not shard.table and shard.number == number:
-                files = list(group)
-                number, group = next(groups, (None, iter(())))
-            solutions = listing.solutions(shard)
-            task = _task(
-                job, shard, survey.tables.get(shard.table), files, bool(files or solutions)
-            )
-            holds = (
-                record is not None
-                and (record.signature, record.solutions)
-                == (task.signature, solutions_digest(solutions))
-                and record.part_size == listing.part_sizes.get(part_name(shard), 0)
-                and shard.key not in listing.keys_with_journals
-                and not (record.will_retry or job.rescores or task.is_gone)
-                and not (job.retries_failures and record.counts["failed"])
-            )
-            if task.has_listing and not holds:
-                output.write_listing(shard, files, solutions)
-            yield task, record, holds
+        yield from zip(chunk, job.output.folder.each(job.output.read_record, chunk), strict=True)
 
 
-def _task(
-    job: Job, shard: Shard, table: Entry | None, files: list[Entry], has_listing: bool
-) -> Task:
-    entries = [table] if table else files
-    size = sum(cost_of(entry.name, entry.size) for entry in entries)
-    signature = digest(repr([job.settings_version, job.corpus.columns, entries]))
-    is_gone = bool(shard.table) and table is None
-    return Task(shard, signature, size // shard.count if table else size, has_listing, is_gone)
+def _make_task(job: Job, shard: Shard, table: Entry | None, listing: ShardListing) -> Task:
+    """Return a shard's task. `table` is the entry of the shard's table, if that is listed."""
+    entries = [table] if table else listing.files
+    cost = sum(estimated_cost(entry.name, entry.size) for entry in entries)
+    return Task(
+        shard,
+        signature=digest(repr([job.settings_version, job.corpus.columns, entries])),
+        size=cost // shard.count if table else cost,
+        has_listing=bool(listing.files or listing.solution_sizes),
+        is_gone=shard.table != FILES and table is None,
+    )
 
 
-def _power_of_two(amount: float) -> int:
-    # A little over a power is not worth twice the shards.
-    return int(2 ** max(0, math.ceil(math.log2(max(amount, 1)) - 0.1)))
+def _is_up_to_date(
+    job: Job,
+    task: Task,
+    record: ShardRecord | None,
+    listing: ShardListing,
+    output_listing: OutputListing,
+) -> bool:
+    """Tell whether nothing has changed since a shard's last commit, and nothing is to be redone."""
+    if record is None or record.will_retry or task.is_gone:
+        return False
+    if job.rescores or (job.retries_failures and record.counts["failed"]):
+        return False
+    return (
+        record.signature == task.signature
+        and record.solutions == solutions_digest(listing.solution_sizes)
+        and record.part_size == output_listing.part_sizes.get(part_name(task.shard), 0)
+        and task.shard.key not in output_listing.keys_with_journals
+    )
+
+
+def _round_up_to_power_of_two(amount: float) -> int:
+    """Round up to a power of two, or down if the amount is only a little over one."""
+    exponent = math.ceil(math.log2(max(amount, 1)) - _ROUNDING_SLACK)
+    return int(2**exponent)

@@ -12,7 +12,7 @@ import ray
 from ray.exceptions import RayError
 
 from scd_ray.batch.job import Job
-from scd_ray.batch.shards import Record, Task
+from scd_ray.batch.shards import ShardRecord, Task
 from scd_ray.batch.worker import Worker
 from scd_ray.errors import RunError, ScdError, UsageError
 
@@ -20,17 +20,22 @@ _WATCH_SECONDS = 5
 
 
 class ShardActor:
-    """Returns its errors rather than raising them, so that they reach the user in one line."""
+    """A shard actor runs a `Worker` in one of Ray's processes.
 
-    def __init__(self, job: Any) -> None:
-        self._worker = Worker(ray.get(job))
+    It returns its errors rather than raising them, so that they reach the user in one line.
+    """
+
+    def __init__(self, job_ref: Any) -> None:
+        self._worker = Worker(ray.get(job_ref))
 
     def __call__(self, batch: pa.Table) -> dict[str, list[bytes]]:
+        """Run each task in a batch from Ray Data, and return a column of their outcomes."""
         return {"outcome": [self._run(task) for task in batch["task"].to_pylist()]}
 
     def _run(self, pickled: bytes) -> bytes:
+        """Run a pickled task, and return it pickled together with its record or its error."""
         task = pickle.loads(pickled)
-        outcome: Record | ScdError
+        outcome: ShardRecord | ScdError
         try:
             outcome = self._worker.run(task)
         except ScdError as error:
@@ -42,20 +47,22 @@ class ShardActor:
 
 def run_on_ray(
     job: Job, tasks: list[Task], most_workers: int | None, watch: Callable[[bool], None]
-) -> Iterator[tuple[Task, Record]]:
-    """Yield each task with its record. Ray must be running.
+) -> Iterator[tuple[Task, ShardRecord]]:
+    """Run the tasks on a pool of actors, and yield each with its record as it finishes.
 
-    `watch` is called every few seconds, and told whether a core was free at the start.
+    Ray must be running. `watch` is called every few seconds, and told whether a core was free at
+    the start.
     """
     _configure(ray.data.DataContext.get_current())
-    largest = min(most_workers or len(tasks), len(tasks))
-    free = int(ray.available_resources().get("CPU", 0))
+    most_actors = min(most_workers or len(tasks), len(tasks))
+    free_cores = int(ray.available_resources().get("CPU", 0))
     pool = ray.data.ActorPoolStrategy(
         min_size=1,
-        max_size=largest,
-        initial_size=max(1, min(largest, free)),
+        max_size=most_actors,
+        initial_size=max(1, min(most_actors, free_cores)),
         max_tasks_in_flight_per_actor=1,  # a queued shard could not move to a new node
     )
+    # The largest go first, so that none is left to run alone at the end.
     rows = [{"task": pickle.dumps(task)} for task in sorted(tasks, key=lambda task: -task.size)]
     outcomes: Any = ray.data.from_items(rows, override_num_blocks=len(rows)).map_batches(
         ShardActor,
@@ -66,7 +73,7 @@ def run_on_ray(
         num_cpus=1,
     )
     try:
-        with _every_few_seconds(lambda: watch(free > 0)):
+        with _every_few_seconds(lambda: watch(free_cores > 0)):
             for batch in outcomes.iter_batches(
                 batch_size=None, batch_format="pyarrow", prefetch_batches=0
             ):
@@ -79,6 +86,7 @@ def run_on_ray(
 
 
 def _configure(context: Any) -> None:
+    """Silence Ray Data's own output, and let the pool of actors grow early."""
     context.enable_progress_bars = context.print_on_execution_start = False
     context.enable_auto_log_stats = False
     # The pool grows whenever all its actors are busy. By default, each must have work queued too.
@@ -88,6 +96,7 @@ def _configure(context: Any) -> None:
 
 @contextmanager
 def _every_few_seconds(action: Callable[[], None]) -> Iterator[None]:
+    """Call `action` repeatedly in a background thread while the block runs."""
     stopped = threading.Event()
 
     def repeat() -> None:

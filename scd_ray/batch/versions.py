@@ -1,4 +1,4 @@
-"""A version of the analysis that changes by itself whenever the answers might."""
+"""Compute a version of the analysis that changes by itself whenever the answers might."""
 
 import hashlib
 from functools import cache
@@ -6,14 +6,15 @@ from importlib import metadata
 from pathlib import Path
 
 _PACKAGES = ("documents", "features", "models")
-# Those that decide what text a file holds, or where a long text is divided.
+# These libraries decide what text a file holds, or where a long text is divided.
 _LIBRARIES = "lxml markdown-it-py mdit-py-plugins odfdo pypdfium2 ruptures striprtf trafilatura"
 
 
 @cache
 def analysis_version() -> str:
     """Digest the code between a file's bytes and its answer, and the libraries that it uses."""
-    root, version = Path(__file__).parent.parent, hashlib.sha256()
+    root = Path(__file__).parent.parent
+    version = hashlib.sha256()
     code = [path for package in _PACKAGES for path in (root / package).rglob("*.py")]
     for path in sorted([*code, *root.glob("models/shipped/*.npz")]):
         version.update(path.read_bytes())
