@@ -193,6 +193,13 @@ def test_tables(tmp_path, out, ending):
     assert (predict(path, out, solutions=False).scored, solutions(out)) == (3, {})
 
 
+def test_ids_with_more_digits_than_a_float_holds_stay_text(tmp_path, out):
+    ids = ["20240101.123456788", "20240101.123456789"]
+    pd.DataFrame({"id": ids, "text": [ONE, TWO]}).to_csv(tmp_path / "t.csv", index=False)
+    predict(tmp_path / "t.csv", out)
+    assert sorted(table(out).id) == ids
+
+
 def test_a_bad_line_or_table_fails_alone(source, out):
     good_line = json.dumps({"id": 7, "text": ONE.split("\n\n")})
     cut_line = '{"id": 8, "te'

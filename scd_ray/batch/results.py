@@ -4,6 +4,7 @@ import base64
 import json
 import re
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from itertools import chain
 from typing import Any
 
@@ -53,9 +54,10 @@ def typed_column(values: Sequence[Any], are_cells: bool) -> pa.Array:
     """
     if are_cells:
         given = [value for value in values if value is not None]
-        for pattern, number_type in ((_INTEGER, int), (_DECIMAL, float)):
-            if all(pattern.fullmatch(value) for value in given):
-                return pa.array([None if value is None else number_type(value) for value in values])
+        if all(map(_INTEGER.fullmatch, given)):
+            return pa.array([None if value is None else int(value) for value in values])
+        if all(map(_is_exact_as_float, given)):
+            return pa.array([None if value is None else float(value) for value in values])
     try:
         array = pa.array(values)
         to_parquet(pa.table([array[:1]], ["writable"]))  # Parquet cannot store every Arrow type
@@ -108,6 +110,11 @@ def to_parquet(table: pa.Table) -> bytes:
 def from_parquet(data: bytes) -> pa.Table:
     """Return the table in the bytes of a Parquet file."""
     return pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
+
+
+def _is_exact_as_float(cell: str) -> bool:
+    """Tell whether a cell is a decimal number that loses no digit as a float."""
+    return bool(_DECIMAL.fullmatch(cell)) and Decimal(repr(float(cell))) == Decimal(cell)
 
 
 def _as_text(value: Any) -> str | None:
