@@ -1,4 +1,4 @@
-"""Tables as they come, several inputs, and `verify` on a corpus."""
+"""Tables as they come, several inputs, `verify` on a corpus, and odd ODT and RTF files."""
 
 import csv
 import gzip
@@ -12,9 +12,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support import ONE, TWO, paragraph, predict, run, solutions, summary, table
+from support import ONE, TWO, paragraph, predict, run, solutions, summary, table, zipped
 
 from scd_ray.batch import items
+from scd_ray.documents.formats import parse
 from scd_ray.documents.rows import Columns
 from scd_ray.errors import UsageError
 from scd_ray.storage import folder_at
@@ -254,3 +255,37 @@ def test_a_missing_document_costs_only_its_own_report(tmp_path):
     run("overview", tmp_path / "out")
     assert len(list((tmp_path / "out/reports").iterdir())) == 1
     assert "1 of their documents changed" in (tmp_path / "out/overview.html").read_text()
+
+
+def read_odt(body, styles="", header_styles=""):
+    """Read an OpenDocument file whose body follows a paragraph of ordinary prose."""
+    prefixes = {"office": "office", "text": "text", "style": "style", "fo": "xsl-fo-compatible"}
+    namespaces = " ".join(
+        f'xmlns:{prefix}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for prefix, name in prefixes.items()
+    )
+    parts = {
+        "mimetype": "application/vnd.oasis.opendocument.text",
+        "META-INF/manifest.xml": "<manifest/>",
+        "content.xml": f"<office:document-content {namespaces}>"
+        f"<office:automatic-styles>{styles}</office:automatic-styles>"
+        f"<office:body><office:text><text:p>{ONE[0]}</text:p>{body}</office:text></office:body>"
+        "</office:document-content>",
+        "styles.xml": f"<office:document-styles {namespaces}>"
+        f"<office:automatic-styles>{header_styles}</office:automatic-styles>"
+        "</office:document-styles>",
+    }
+    return parse("a.odt", zipped(parts))
+
+
+def odt_style(name, properties="", family="paragraph"):
+    return f'<style:style style:name="{name}" style:family="{family}">{properties}</style:style>'
+
+
+STYLED = '<text:p text:style-name="P1">Mine.</text:p>'
+
+
+@pytest.mark.parametrize(("margin", "marked"), [("1cm", {1: "quotation"}), ("-1cm", {})])
+def test_an_odt_paragraph_that_reaches_into_the_margin_is_no_quotation(margin, marked):
+    style = odt_style("P1", f'<style:paragraph-properties fo:margin-left="{margin}"/>')
+    assert read_odt(STYLED, style).marked == marked

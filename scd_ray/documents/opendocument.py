@@ -90,7 +90,7 @@ def _inherited(chain: list[Any]) -> _Style:
             properties |= style.get_properties(area) or {}
 
     def points(name: str) -> float:
-        match = re.fullmatch(r"-?(\d*\.?\d+)([a-z]+)", str(properties.get(name, "")))
+        match = re.fullmatch(r"(-?\d*\.?\d+)([a-z]+)", str(properties.get(name, "")))
         return float(match[1]) * _POINTS.get(match[2], 0) if match else 0
 
     on_white = is_white(properties.get("fo:background-color", "white"))
