@@ -289,3 +289,11 @@ STYLED = '<text:p text:style-name="P1">Mine.</text:p>'
 def test_an_odt_paragraph_that_reaches_into_the_margin_is_no_quotation(margin, marked):
     style = odt_style("P1", f'<style:paragraph-properties fo:margin-left="{margin}"/>')
     assert read_odt(STYLED, style).marked == marked
+
+
+WHITE = '<style:text-properties fo:color="#ffffff"/>'
+
+
+def test_the_style_of_an_odt_page_header_does_not_replace_one_of_the_same_name():
+    document = read_odt(STYLED, odt_style("P1"), header_styles=odt_style("P1", WHITE))
+    assert document.paragraphs == [ONE[0], "Mine."]

@@ -40,7 +40,8 @@ def read_opendocument(data: bytes) -> Document:
     if b"encryption-data" in archive.read("META-INF/manifest.xml"):
         raise DocumentError("the OpenDocument file is encrypted; save a copy without a password")
     document = odfdo.Document(io.BytesIO(data))
-    found: list[Any] = document.get_styles()
+    # A page header's style may share its name with one of the body's, which come first and win.
+    found: list[Any] = document.get_styles()[::-1]
     styles = {(style.family, style.name): style for style in found if style.tag == "style:style"}
 
     @cache
