@@ -297,3 +297,8 @@ WHITE = '<style:text-properties fo:color="#ffffff"/>'
 def test_the_style_of_an_odt_page_header_does_not_replace_one_of_the_same_name():
     document = read_odt(STYLED, odt_style("P1"), header_styles=odt_style("P1", WHITE))
     assert document.paragraphs == [ONE[0], "Mine."]
+
+
+def test_a_line_end_in_the_xml_of_an_odt_file_is_a_space():
+    document = read_odt(f"<text:p>{ONE[1]}\n<text:span>{ONE[2]}</text:span>\nEnd.</text:p>")
+    assert document.paragraphs[1:] == [f"{ONE[1]} {ONE[2]} End."]

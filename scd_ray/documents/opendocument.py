@@ -53,14 +53,14 @@ def read_opendocument(data: bytes) -> Document:
         return _inherited(chain)
 
     def text_of(element: Any) -> str:
-        pieces = [element.text or ""]
+        pieces = [(element.text or "").replace("\n", " ")]
         for child in element.children:
             if child.tag in _CHARACTERS:
                 pieces.append(_CHARACTERS[child.tag])
             elif child.tag not in _NOT_SHOWN and child.tag.startswith("text:"):
                 style = style_of("text", child.get_attribute_string("text:style-name"))
                 pieces.append(invisible(text_of(child)) if style.is_invisible else text_of(child))
-            pieces.append(child.tail or "")
+            pieces.append((child.tail or "").replace("\n", " "))
         return "".join(pieces)
 
     blocks: list[Block] = []
