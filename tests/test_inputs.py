@@ -302,3 +302,10 @@ def test_the_style_of_an_odt_page_header_does_not_replace_one_of_the_same_name()
 def test_a_line_end_in_the_xml_of_an_odt_file_is_a_space():
     document = read_odt(f"<text:p>{ONE[1]}\n<text:span>{ONE[2]}</text:span>\nEnd.</text:p>")
     assert document.paragraphs[1:] == [f"{ONE[1]} {ONE[2]} End."]
+
+
+def test_invisible_text_within_invisible_text_hides_all_of_it():
+    span = '<text:span text:style-name="T1">two</text:span>'
+    styles = odt_style("P1", WHITE) + odt_style("T1", WHITE, family="text")
+    document = read_odt(f'<text:p text:style-name="P1">One {span} three</text:p>', styles)
+    assert document.paragraphs == [ONE[0]]

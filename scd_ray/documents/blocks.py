@@ -24,7 +24,7 @@ class Block(NamedTuple):
 
 
 def invisible(text: str) -> str:
-    return f"{INVISIBLE_START}{text}{INVISIBLE_END}"
+    return f"{INVISIBLE_START}{_MARKERS.sub('', text)}{INVISIBLE_END}"
 
 
 def is_white(color: str | None) -> bool:
