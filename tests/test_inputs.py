@@ -309,3 +309,7 @@ def test_invisible_text_within_invisible_text_hides_all_of_it():
     styles = odt_style("P1", WHITE) + odt_style("T1", WHITE, family="text")
     document = read_odt(f'<text:p text:style-name="P1">One {span} three</text:p>', styles)
     assert document.paragraphs == [ONE[0]]
+
+
+def test_an_rtf_control_may_run_into_the_next_word():
+    assert parse("a.rtf", rb"{\rtf1\pard One \fs24two}").paragraphs == ["One two"]

@@ -25,7 +25,7 @@ from scd_ray.errors import DocumentError
 _START, _END = "\ufdd2", "\ufdd3"  # non-characters
 _CONTROL = re.compile(
     r"\\[\\{}]|\\(pard|plain|line|page|cell|row|li|fi|ls|outlinelevel|keepn|cf|fs|v|deleted)"
-    r"(-?\d+)?(?![a-z]) ?|[{}]"
+    r"(?![a-z])(-?\d+)? ?|[{}]"
 )
 _MARK = re.compile(f"{_START}([a-z<>]+)(-?\\d*){_END}")
 _COLOR_TABLE = re.compile(r"\{\\colortbl([^}]*)\}")
