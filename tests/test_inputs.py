@@ -313,3 +313,7 @@ def test_invisible_text_within_invisible_text_hides_all_of_it():
 
 def test_an_rtf_control_may_run_into_the_next_word():
     assert parse("a.rtf", rb"{\rtf1\pard One \fs24two}").paragraphs == ["One two"]
+
+
+def test_unescaped_bytes_in_rtf_are_read_as_windows_saves_them():
+    assert parse("a.rtf", b"{\\rtf1\\pard It\x92s}").paragraphs == ["It\u2019s"]

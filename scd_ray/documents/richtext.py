@@ -38,7 +38,7 @@ _TWIPS = 20  # in a point
 
 
 def read_richtext(data: bytes) -> Document:
-    source = _BINARY_LINES.sub("", data.decode("latin-1")).strip("\0\r\n ")
+    source = _BINARY_LINES.sub("", data.decode("cp1252", "replace")).strip("\0\r\n ")
     if not (source.startswith("{\\rtf") and source.endswith("}")):
         raise DocumentError("the rich text file is cut off or damaged")
     within_limit(len(source), MOST_UNPACKED_BYTES, "bytes of text and markup")
