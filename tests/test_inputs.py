@@ -30,6 +30,7 @@ def zstd(data):
 
 
 def sheet(delimiter, above=""):
+    """Return the table as a spreadsheet saves it, with any lines that stand above its header."""
     file = io.StringIO(above)
     file.seek(len(above))
     csv.writer(file, delimiter=delimiter).writerows(
@@ -116,9 +117,8 @@ def test_globs_and_several_inputs(tmp_path):
     run("predict", *inputs, "-o", tmp_path / "both")
     everything = ["2025/essays/a.txt", "2026/essays/a.txt", "2026/essays/deep/b.txt"]
     assert list(table(tmp_path / "both").index) == everything
-    for number, (glob, names) in enumerate(
-        [("20*/**/*.txt", everything), ("*6/*.md", ["2026/c.md"])]
-    ):
+    globs = {"20*/**/*.txt": everything, "*6/*.md": ["2026/c.md"]}
+    for number, (glob, names) in enumerate(globs.items()):
         predict(tmp_path / glob, tmp_path / f"out{number}")
         assert list(table(tmp_path / f"out{number}").index) == names
 

@@ -1,1 +1,1 @@
-"""Bytes to paragraphs."""
+"""Read files and tables of any supported format, and split their text into paragraphs."""

@@ -1,4 +1,4 @@
-"""Choose a reader by a file's name."""
+"""Tell a file's format from its name, and read it with that format's reader."""
 
 import re
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from scd_ray.documents.plain import decode, split_problem, split_text
 from scd_ray.errors import DocumentError, ScdError, UsageError
 from scd_ray.storage import Address, file_at
 
-# Imported when needed: most runs meet one format.
+# The module and function for each ending. They are imported late, since most runs meet one format.
 _READERS = {
     "md": ("markdown", "read_markdown"),
     "markdown": ("markdown", "read_markdown"),
@@ -22,7 +22,7 @@ _READERS = {
     "epub": ("epub", "read_epub"),
     "pdf": ("pdf", "read_pdf"),
 }
-# Surely documents, so passing over them in silence would mislead.
+# These are certainly documents, so they fail with a message instead of being skipped in silence.
 _UNSUPPORTED = {"doc": "an old Word file (.doc)", "pages": "a Pages file"}
 _TABLES = {"csv", "tsv", "json", "jsonl", "ndjson", "parquet"}
 ENDINGS = {"txt", *_READERS, *_UNSUPPORTED}
@@ -32,12 +32,13 @@ PROBLEM = re.compile(r"(?:^|/)problem-[^/]*\.txt$", re.I)
 
 
 def ending_of(name: str) -> str:
+    """Return a file name's extension in lower case and without the dot, or "" if it has none."""
     _, dot, ending = name.rpartition("/")[2].rpartition(".")
     return ending.lower() if dot else ""
 
 
 def table_format(name: str) -> str | None:
-    """Give a table's ending, without that of its compression."""
+    """Return a table's format, such as "csv" for a.csv.gz, or None if the file is no table."""
     ending = ending_of(name)
     if ending in COMPRESSIONS:
         ending = ending_of(name.rpartition(".")[0])
@@ -46,11 +47,15 @@ def table_format(name: str) -> str | None:
 
 
 def is_surely_a_table(name: str) -> bool:
-    """Folders of documents often hold CSV and JSON files of other kinds, such as lists of marks."""
+    """Tell whether a file with a table's ending must be meant as a table of documents.
+
+    Folders of documents often hold CSV and JSON files of other kinds, such as lists of marks.
+    """
     return ending_of(name) not in ("csv", "tsv", "json")
 
 
 def parse(name: str, data: bytes, breaks: Breaks = Breaks.AUTO) -> Document:
+    """Turn a file's bytes into a document, by the format that the file's name gives."""
     ending = ending_of(name)
     if not data:
         raise DocumentError("the file is empty")
@@ -59,18 +64,7 @@ def parse(name: str, data: bytes, breaks: Breaks = Breaks.AUTO) -> Document:
     if table_format(name):
         raise DocumentError("this is a table, not one document; score its rows with predict")
     if ending in _READERS:
-        module, function = _READERS[ending]
-        reader: Callable[[bytes], Document] = getattr(
-            import_module(f"scd_ray.documents.{module}"), function
-        )
-        try:
-            return reader(data)
-        except ScdError:
-            raise
-        except Exception as error:  # a parser's surprise, whose message may quote the text
-            raise DocumentError(
-                f"the file is damaged or unusual ({type(error).__name__})"
-            ) from error
+        return _parse_with_reader(ending, data)
     if data.startswith((b"%PDF-", b"{\\rtf")):
         raise DocumentError("this is a PDF or rich text file under the name of a text file")
     if PROBLEM.search(name):
@@ -89,3 +83,16 @@ def read(address: Address, paragraphs: str = "auto") -> Document:
         raise UsageError(f"{folder.address_of(name)} is missing, or is not a file")
     within_limit(entry.size, MOST_BYTES, "bytes")
     return parse(folder.address_of(name), folder.read(name), Breaks(paragraphs))
+
+
+def _parse_with_reader(ending: str, data: bytes) -> Document:
+    module_name, function_name = _READERS[ending]
+    module = import_module(f"scd_ray.documents.{module_name}")
+    reader: Callable[[bytes], Document] = getattr(module, function_name)
+    try:
+        return reader(data)
+    except ScdError:
+        raise
+    except Exception as error:
+        # Only the kind of error is shown, since a parser's message may quote the user's text.
+        raise DocumentError(f"the file is damaged or unusual ({type(error).__name__})") from error

@@ -1,13 +1,20 @@
-"""The blocks of text in HTML, with the roles that its markup gives them."""
+"""Find the blocks of text in HTML, with the roles that its markup gives them."""
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import lxml.etree
 import lxml.html
 
 from scd_ray.documents.archives import Element
-from scd_ray.documents.blocks import SMALLEST_TYPE, Block, at_line_breaks, invisible, is_white
+from scd_ray.documents.blocks import (
+    SMALLEST_TYPE,
+    Block,
+    is_white,
+    mark_invisible,
+    split_at_line_breaks,
+)
 from scd_ray.documents.document import Role
 from scd_ray.documents.english import reads_as_prose
 from scd_ray.documents.plain import split_text
@@ -17,7 +24,7 @@ _NOT_PROSE = set(
     """title script style noscript template nav footer aside svg math button select
     textarea iframe del rt""".split()
 )
-_NOT_PROSE_ROLES = {"banner", "navigation", "contentinfo", "doc-noteref", "header", "footer"}
+_NOT_PROSE_ARIA_ROLES = {"banner", "navigation", "contentinfo", "doc-noteref", "header", "footer"}
 _BLOCKS = set(
     """p div li dt dd td th tr ul ol dl table section article main header figure address hr
     body center form details summary pre aside""".split()
@@ -39,13 +46,32 @@ _ROLES_BY_NAME = {
 }
 _NOTE_LINK = re.compile(r"noteref|footnote-ref|(?:foot|end)note(?:anc|reference)|fnanchor")
 _NOT_DISPLAYED = re.compile(r"display\s*:\s*none", re.I)
-_COLOR = re.compile(r"(?<![\w-])color\s*:\s*([#\w]+)(\(\s*25\d\s*,\s*25\d\s*,\s*25\d)?", re.I)
+_COLOR = re.compile(
+    r"(?<![\w-])color\s*:\s*(?P<name>[#\w]+)(?P<white_rgb>\(\s*25\d\s*,\s*25\d\s*,\s*25\d)?", re.I
+)
 _FONT_SIZE = re.compile(r"font-size\s*:\s*(\d*\.?\d+)(p[tx]|\s*(?:;|$))", re.I)
-_UNSEEN = re.compile(r"visibility\s*:\s*hidden|opacity\s*:\s*0(?![.\d])", re.I)
+_HIDDEN_BY_STYLE = re.compile(r"visibility\s*:\s*hidden|opacity\s*:\s*0(?![.\d])", re.I)
 _PAGE_END = re.compile(r"</(?:body|html)\s*>", re.I)  # browsers read on after it
+_SHORTEST_MAIN_TEXT = 200  # characters
+
+
+class HtmlBlock(NamedTuple):
+    """A block of text, and the element that holds it."""
+
+    block: Block
+    element: Element
+
+
+class _OpenElement(NamedTuple):
+    """What applies to the text within an element, from its own markup and its ancestors'."""
+
+    block_element: Element
+    role: Role
+    is_invisible: bool
 
 
 def parse_html(html: str) -> Element:
+    """Parse HTML as leniently as a browser does, and return its root element."""
     parser = lxml.html.HTMLParser(
         encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True
     )
@@ -55,39 +81,40 @@ def parse_html(html: str) -> Element:
     return lxml.html.Element("html") if root is None else root
 
 
-def blocks_in(root: Element) -> Iterator[tuple[Block, Element]]:
-    """Yield each block that has text, with the element that holds it."""
-    # An aside or footer around most of a page's text is no furniture, whatever it is called.
-    half = _paragraph_text(root) / 2
-    pieces: list[str] = []
-    holders, roles, unseen = [root], [Role.PROSE], [False]
+def blocks_in(root: Element) -> Iterator[HtmlBlock]:
+    """Yield each block of text in reading order, leaving out menus, scripts and the like."""
+    half_the_text = _paragraph_length(root) / 2
+    pieces: list[str] = []  # of the block that is being read
+    stack = [_OpenElement(root, Role.PROSE, False)]
 
     def add(text: str | None) -> None:
         if text:
             text = text.replace("\n", " ")
-            pieces.append(invisible(text) if unseen[-1] else text)
+            pieces.append(mark_invisible(text) if stack[-1].is_invisible else text)
 
     walk = lxml.etree.iterwalk(root, ("start", "end"))
     for event, element in walk:
+        outer = stack[-1]
         is_block = element.tag in _BLOCKS or element.tag in _ROLES
-        if is_block:
+        if is_block:  # both its start and its end finish the block that is being read
             if (text := "".join(pieces)).strip():
-                yield from ((block, holders[-1]) for block in at_line_breaks(text, roles[-1]))
+                for block in split_at_line_breaks(text, outer.role):
+                    yield HtmlBlock(block, outer.block_element)
             pieces.clear()
         if event == "end":
-            del holders[-1], roles[-1], unseen[-1]
+            stack.pop()
             add(element.tail)
             continue
-        named = _role_by_name(element) if element.attrib else None
-        holders.append(element if is_block else holders[-1])
-        roles.append(
-            roles[-1] if roles[-1] is Role.NOTE else named or _ROLES.get(element.tag, roles[-1])
-        )
-        unseen.append(unseen[-1] or bool(element.attrib and _is_invisible(element)))
+        named_role = _role_by_name(element) if element.attrib else None
+        role = named_role or _ROLES.get(element.tag, outer.role)
+        if outer.role is Role.NOTE:  # a quotation or heading within a note is still the note's
+            role = Role.NOTE
+        is_invisible = outer.is_invisible or bool(element.attrib and _is_invisible(element))
+        stack.append(_OpenElement(element if is_block else outer.block_element, role, is_invisible))
         if element.tag == "pre":
             walk.skip_subtree()
-            yield from ((Block(text, roles[-1]), element) for text in _prose_in(element))
-        elif (named and not is_block) or _is_furniture(element, half):
+            yield from (HtmlBlock(Block(text, role), element) for text in _prose_in(element))
+        elif (named_role and not is_block) or _is_left_out(element, half_the_text):
             walk.skip_subtree()
         elif element.tag == "br":
             pieces.append("\n")
@@ -96,7 +123,7 @@ def blocks_in(root: Element) -> Iterator[tuple[Block, Element]]:
 
 
 def _prose_in(preformatted: Element) -> list[str]:
-    """Give its paragraphs if they are mostly prose, and none if they are code."""
+    """Return a <pre> element's paragraphs if they are mostly prose, and none if they are code."""
     text = preformatted.text_content()
     if preformatted.find("code") is not None or not text.strip():
         return []
@@ -106,6 +133,7 @@ def _prose_in(preformatted: Element) -> list[str]:
 
 
 def _names(element: Element) -> str:
+    """Return the attributes that say what an element is for, as one string in lower case."""
     return " ".join(element.get(name, "") for name in ("class", "id", "role", "epub:type")).lower()
 
 
@@ -114,35 +142,44 @@ def _role_by_name(element: Element) -> Role | None:
     return next((role for rule, role in _ROLES_BY_NAME.items() if rule.search(names)), None)
 
 
-def _is_furniture(element: Element, half_the_text: float) -> bool:
-    if element.tag in ("aside", "footer", "header") and _paragraph_text(element) > max(
-        half_the_text, 200
-    ):
+def _is_left_out(element: Element, half_the_text: float) -> bool:
+    """Tell whether an element is no part of the text, like a menu, a script or a note's link."""
+    if element.tag in ("aside", "footer", "header"):
+        # One that holds most of the page's text is the main text, whatever it is called.
+        if _paragraph_length(element) > max(half_the_text, _SHORTEST_MAIN_TEXT):
+            return False
+        if element.tag == "header":  # an article's header holds its title; a page's does not
+            return next(element.iterancestors("article", "main", "section"), None) is None
+    if element.tag in _NOT_PROSE:
+        return True
+    if not element.attrib:
         return False
-    if element.tag == "header":
-        return next(element.iterancestors("article", "main", "section"), None) is None
-    return element.tag in _NOT_PROSE or bool(
-        element.attrib
-        and (
-            # LibreOffice marks page headers and footers with a title.
-            (element.tag == "div" and element.get("title") in _NOT_PROSE_ROLES)
-            or element.get("role") in _NOT_PROSE_ROLES
-            or element.get("hidden") is not None
-            or _NOT_DISPLAYED.search(element.get("style", ""))
-            or _NOTE_LINK.search(_names(element))
-        )
+    return bool(
+        # LibreOffice marks page headers and footers with a title.
+        (element.tag == "div" and element.get("title") in _NOT_PROSE_ARIA_ROLES)
+        or element.get("role") in _NOT_PROSE_ARIA_ROLES
+        or element.get("hidden") is not None
+        or _NOT_DISPLAYED.search(element.get("style", ""))
+        or _NOTE_LINK.search(_names(element))
     )
 
 
 def _is_invisible(element: Element) -> bool:
-    """Judge by its own attributes. White counts only within a line, as a block may be dark."""
+    """Tell whether an element's own attributes make its text hidden, white or tiny."""
     style = element.get("style", "")
-    color, size = _COLOR.search(style), _FONT_SIZE.search(style)
-    white = is_white(element.get("color")) or bool(color and (color[2] or is_white(color[1])))
-    is_inline = element.tag in ("span", "font") and "background" not in style
-    tiny = bool(size and float(size[1]) < SMALLEST_TYPE)
-    return (is_inline and (white or tiny)) or bool(_UNSEEN.search(style))
+    if _HIDDEN_BY_STYLE.search(style):
+        return True
+    # White text counts only within a line, since a whole block may lie on a dark background.
+    if element.tag not in ("span", "font") or "background" in style:
+        return False
+    if is_white(element.get("color")):
+        return True
+    if (color := _COLOR.search(style)) and (color["white_rgb"] or is_white(color["name"])):
+        return True
+    size = _FONT_SIZE.search(style)
+    return bool(size and float(size[1]) < SMALLEST_TYPE)
 
 
-def _paragraph_text(element: Element) -> int:
+def _paragraph_length(element: Element) -> int:
+    """Count the characters in all the <p> elements within an element."""
     return sum(len(paragraph.text_content()) for paragraph in element.iter("p"))

@@ -1,4 +1,4 @@
-"""The rows of a Parquet file, whose few bytes may stand for any amount of text."""
+"""Read the rows of a Parquet file in bounded memory, however much text it unpacks to."""
 
 from collections.abc import Iterator
 from typing import Any, BinaryIO
@@ -10,48 +10,64 @@ import pyarrow.parquet as pq
 from scd_ray.documents.rows import MOST_ROW_BYTES, Columns, Row, too_large
 from scd_ray.errors import DocumentError
 
-_BATCH_BYTES, _MOST_BATCH_ROWS = 8_000_000, 2000
-_SMALL_CHUNK = 128_000_000  # bytes of a column in one row group, unpacked
-_SUSPECT_CHUNK, _SUSPECT_RATIO = 500_000_000, 500
+_BATCH_BYTES = 8_000_000  # of text that is turned into rows at a time
+_MOST_BATCH_ROWS = 2000
+_DICTIONARY_BATCH_ROWS = 65_536  # of a dictionary, whose rows are only numbers
+_BUFFER_BYTES = 1 << 20
+# A column chunk is one column of one row group. These are its unpacked size in bytes, and the
+# ratio of that to its packed size.
+_SMALL_CHUNK_BYTES = 128_000_000
+_ORDINARY_TEXT_RATIO = 20
+_SUSPECT_CHUNK_BYTES = 500_000_000
+_SUSPECT_RATIO = 500
 
 
 def parquet_rows(stream: BinaryIO, columns: Columns) -> Iterator[Row]:
+    """Yield the rows of a Parquet file, reading only the columns that are needed."""
     file = pq.ParquetFile(stream)
-    paths = [_path(name, file.schema_arrow) for name in columns.names]
+    paths = [_field_path(name, file.schema_arrow) for name in columns.names]
     columns.require([bool(path) for path in paths], file.schema_arrow.names)
-    wanted = list(
-        dict.fromkeys(name for name, path in zip(columns.names, paths, strict=True) if path)
-    )
+    present = [name for name, path in zip(columns.names, paths, strict=True) if path]
+    wanted = list(dict.fromkeys(present))
     for number in range(file.num_row_groups):
-        group = file.metadata.row_group(number)
-        chunks = [group.column(at) for at in range(group.num_columns)]
-        chunks = [c for c in chunks if f"{c.path_in_schema}.".startswith(f"{columns.text}.")]
-        size = sum(chunk.total_uncompressed_size for chunk in chunks)
-        packed = sum(chunk.total_compressed_size for chunk in chunks)
-        if size > max(_SUSPECT_CHUNK, _SUSPECT_RATIO * packed):
-            raise DocumentError(f"too large: {packed:,} bytes of the table unpack to {size:,}")
-        # Read as a dictionary, a text that many rows repeat is held once. Only a large chunk that
-        # is packed like ordinary text is sure to repeat little.
-        as_dictionary = size <= _SMALL_CHUNK or size > 20 * packed
-        reader = pq.ParquetFile(
-            stream,
-            metadata=file.metadata,
-            read_dictionary=[
-                c.path_in_schema for c in chunks if as_dictionary and c.has_dictionary_page
-            ],
-            buffer_size=1 << 20,
-            pre_buffer=False,
-        )
-        rows = min(_MOST_BATCH_ROWS, _BATCH_BYTES * group.num_rows // (size + 1) + 1)
-        for batch in reader.iter_batches(
-            65_536 if as_dictionary else rows, [number], wanted, use_threads=False
-        ):
-            for start in range(0, len(batch), rows):
-                yield from _rows(batch.slice(start, rows), paths)
+        for batch in _batches(stream, file.metadata, number, wanted, columns.text):
+            yield from _rows(batch, paths)
 
 
-def _path(name: str, schema: pa.Schema) -> list[str]:
-    """Give the fields that lead to a column, or none if it is missing."""
+def _batches(
+    stream: BinaryIO, metadata: pq.FileMetaData, number: int, wanted: list[str], text_column: str
+) -> Iterator[pa.RecordBatch]:
+    """Yield one row group in small batches, or refuse it if its text unpacks to far too much."""
+    group = metadata.row_group(number)
+    chunks = [group.column(at) for at in range(group.num_columns)]
+    text_chunks = [c for c in chunks if f"{c.path_in_schema}.".startswith(f"{text_column}.")]
+    size = sum(chunk.total_uncompressed_size for chunk in text_chunks)
+    packed = sum(chunk.total_compressed_size for chunk in text_chunks)
+    if size > max(_SUSPECT_CHUNK_BYTES, _SUSPECT_RATIO * packed):
+        raise DocumentError(f"too large: {packed:,} bytes of the table unpack to {size:,}")
+    batch_rows = min(_MOST_BATCH_ROWS, _BATCH_BYTES * group.num_rows // (size + 1) + 1)
+    # Read as a dictionary, a text that many rows repeat is held once. Only a large chunk that
+    # is packed like ordinary text is sure to repeat little.
+    if size <= _SMALL_CHUNK_BYTES or size > _ORDINARY_TEXT_RATIO * packed:
+        dictionaries = [chunk.path_in_schema for chunk in text_chunks if chunk.has_dictionary_page]
+        rows_per_read = _DICTIONARY_BATCH_ROWS
+    else:
+        dictionaries = []
+        rows_per_read = batch_rows
+    reader = pq.ParquetFile(
+        stream,
+        metadata=metadata,
+        read_dictionary=dictionaries,
+        buffer_size=_BUFFER_BYTES,
+        pre_buffer=False,
+    )
+    for batch in reader.iter_batches(rows_per_read, [number], wanted, use_threads=False):
+        for start in range(0, len(batch), batch_rows):
+            yield batch.slice(start, batch_rows)
+
+
+def _field_path(name: str, schema: pa.Schema) -> list[str]:
+    """Return the names of the nested fields that lead to a column, or none if it is missing."""
     if name in schema.names:
         return [name]
     kind: Any = pa.struct(schema)
@@ -63,10 +79,13 @@ def _path(name: str, schema: pa.Schema) -> list[str]:
 
 
 def _rows(batch: pa.RecordBatch, paths: list[list[str]]) -> Iterator[Row]:
+    """Yield a batch's rows. A text that is over the limit is never copied out of the batch."""
+
     def column(path: list[str]) -> pa.Array:
         if not path:
             return pa.nulls(len(batch))
-        return pc.struct_field(batch[path[0]], path[1:]) if path[1:] else batch[path[0]]
+        name, *fields = path
+        return pc.struct_field(batch[name], fields) if fields else batch[name]
 
     ids, texts, *others = map(column, paths)
     values = (array.to_pylist() for array in (ids, *others))
@@ -83,12 +102,11 @@ def _sizes(texts: pa.Array) -> list[int]:
         return list(pc.binary_length(texts.dictionary).take(texts.indices).fill_null(0).to_pylist())
     if pa.types.is_list(texts.type) or pa.types.is_large_list(texts.type):
         sizes = [0] * len(texts)
-        for row, size in zip(
-            pc.list_parent_indices(texts).to_pylist(), _sizes(texts.flatten()), strict=False
-        ):
+        row_of_paragraph = pc.list_parent_indices(texts).to_pylist()
+        for row, size in zip(row_of_paragraph, _sizes(texts.flatten()), strict=False):
             sizes[row] += size
         return sizes
     try:
         return list(pc.binary_length(texts).fill_null(0).to_pylist())
-    except pa.ArrowNotImplementedError:  # no text at all, which each row will say
+    except pa.ArrowNotImplementedError:  # the column is not text, so each row will fail later
         return [0] * len(texts)

@@ -1,4 +1,4 @@
-"""A row of a table, and the columns that are read of it."""
+"""Describe a table of documents: which columns are read, and what a row holds."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -7,8 +7,11 @@ from scd_ray.documents.document import MOST_CHARACTERS, Breaks, Document
 from scd_ray.documents.plain import decode, split_text
 from scd_ray.errors import DocumentError
 
-MOST_ROW_BYTES = 6 * MOST_CHARACTERS  # JSON may spend six on one character
+MOST_ROW_BYTES = 6 * MOST_CHARACTERS  # JSON may spend six bytes on one character
 _DEFAULT_ID = "id"
+TABLE_DAMAGED = "the table is cut off or damaged"
+_MOST_NAMES_SHOWN = 12  # of a table's columns, in an error
+_LONGEST_NAME_SHOWN = 30  # characters
 
 
 class MissingColumnError(DocumentError):
@@ -17,7 +20,7 @@ class MissingColumnError(DocumentError):
 
 @dataclass(frozen=True)
 class Columns:
-    """A name with dots may lead into nested fields."""
+    """The names of the columns to read. A name with dots may lead into nested fields."""
 
     id: str | None = None  # by default "id", if there is one
     text: str = "text"
@@ -26,27 +29,35 @@ class Columns:
 
     @property
     def id_name(self) -> str:
+        """The name of the id column, whether it was given or is the default."""
         return self.id or _DEFAULT_ID
 
     @property
     def names(self) -> list[str]:
-        """In the order of a row's values."""
+        """The names of all the columns, in the order in which `Row.of` takes their values."""
         return [self.id_name, self.text, self.author, *self.kept]
 
     def require(self, present: list[bool], offered: list[str]) -> None:
-        """Refuse a table that lacks a needed column. `present` goes with `names`."""
+        """Refuse a table that lacks the text column, or an id column that was asked for.
+
+        `present` says of each of `names` whether the table has it. `offered` is the table's own
+        columns.
+        """
         has_id, has_text, *_ = present
-        for option, name, has in (
-            ("--text-column", self.text, has_text),
-            ("--id-column", self.id, has_id),
-        ):
-            if name and not has:
-                error = MissingColumnError if option == "--text-column" else DocumentError
-                shown = [column[:30] for column in offered[:12]]
-                raise error(f"the table has no column {name!r}; name one of {shown} with {option}")
+        shown = [name[:_LONGEST_NAME_SHOWN] for name in offered[:_MOST_NAMES_SHOWN]]
+
+        def message(name: str, option: str) -> str:
+            return f"the table has no column {name!r}; name one of {shown} with {option}"
+
+        if self.text and not has_text:
+            raise MissingColumnError(message(self.text, "--text-column"))
+        if self.id and not has_id:
+            raise DocumentError(message(self.id, "--id-column"))
 
 
 class Row(NamedTuple):
+    """The values that were read from one row of a table, or the reason why they could not be."""
+
     id: Any
     text: Any  # a string or a list of paragraphs, if the row is sound
     author: Any = None
@@ -55,19 +66,22 @@ class Row(NamedTuple):
 
     @classmethod
     def of(cls, values: list[Any]) -> "Row":
+        """Make a row from its values, which are in the order of `Columns.names`."""
         return cls(values[0], values[1], values[2], tuple(values[3:]))
 
 
 def document_in(text: Any, breaks: Breaks) -> Document:
+    """Make a document from a row's text, which may be a string, bytes or a list of paragraphs."""
     if isinstance(text, str | bytes):
         return split_text(text if isinstance(text, str) else decode(text), breaks)
     if isinstance(text, list) and all(isinstance(paragraph, str) for paragraph in text):
         return Document(text)
-    raise DocumentError(
-        "the text is missing" if text is None else "the text is not a string or a list of strings"
-    )
+    if text is None:
+        raise DocumentError("the text is missing")
+    raise DocumentError("the text is not a string or a list of strings")
 
 
 def too_large(size: int | None = None) -> str:
+    """Return the error message for a row that is over the limit, with its size if that is known."""
     amount = f"{size:,} bytes" if size else "the row is over the limit"
     return f"too large: {amount}, and the limit is {MOST_ROW_BYTES:,} bytes"
