@@ -1,3 +1,5 @@
+"""`evaluate` and PAN's measures, against scikit-learn and the official evaluator."""
+
 import json
 from itertools import pairwise
 
@@ -15,11 +17,12 @@ from scd_ray.storage import folder_at
 
 
 def answer(authors):
+    """Return the truth or solution for paragraphs with these authors."""
     changes = [int(a != b) for a, b in pairwise(authors)]
     return {"multi-author": int(any(changes)), "changes": changes, "paragraph-authors": authors}
 
 
-def put(folder, name, content):
+def write_json(folder, name, content):
     folder_at(folder).write(name, json.dumps(content).encode())
 
 
@@ -33,15 +36,12 @@ def test_measures_equal_scikit_learns(pairs):
     assert (scores.precision, scores.recall, scores.f1) == pytest.approx(expected[:3])
 
 
-def test_the_official_evaluators_figures(corpora, tmp_path):
+def test_scores_equal_the_official_evaluators(corpora, tmp_path):
     for problem in training_problems(folder_at(corpora / "pan21/validation"))[0]:
         labels = [len(text) % 3 for text in problem.paragraphs]
         order = list(dict.fromkeys(labels))
-        put(
-            tmp_path,
-            f"solution-{problem.name[:-4]}.json",
-            answer([order.index(x) + 1 for x in labels]),
-        )
+        authors = [order.index(label) + 1 for label in labels]
+        write_json(tmp_path, f"solution-{problem.name.removesuffix('.txt')}.json", answer(authors))
     result = evaluate(folder_at(tmp_path), folder_at(corpora / "pan21/validation"))
     assert list(result.official.values()) == pytest.approx(
         [0.47175480769230765, 0.4951232632511767, 0.30038641066946614], abs=1e-14
@@ -51,16 +51,15 @@ def test_the_official_evaluators_figures(corpora, tmp_path):
 def test_the_shipped_model_meets_its_targets(corpora, tmp_path):
     run("predict", "-i", corpora / "pan21/validation", "-o", tmp_path, "--model", "pan21")
     scores = evaluate(folder_at(tmp_path), folder_at(corpora / "pan21/validation")).official
-    assert all(
-        score >= target for score, target in zip(scores.values(), (0.83, 0.785, 0.555), strict=True)
-    )
+    for score, target in zip(scores.values(), (0.83, 0.785, 0.555), strict=True):
+        assert score >= target
 
 
 def test_missing_and_wrong_solutions_are_named(tmp_path):
     for number in (1, 2, 3, 4):
-        put(tmp_path, f"truth/truth-problem-{number}.json", answer([1, 2]))
-    put(tmp_path, "out/solution-problem-1.json", answer([1, 2]))
-    put(tmp_path, "out/solution-problem-2.json", answer([1, 2, 2]))
+        write_json(tmp_path, f"truth/truth-problem-{number}.json", answer([1, 2]))
+    write_json(tmp_path, "out/solution-problem-1.json", answer([1, 2]))
+    write_json(tmp_path, "out/solution-problem-2.json", answer([1, 2, 2]))
     (tmp_path / "out/solution-problem-3.json").write_text("{")
     errors = run(
         "evaluate", "-p", tmp_path / "out", "-t", tmp_path / "truth", "-o", tmp_path, status=1
@@ -72,25 +71,29 @@ def test_missing_and_wrong_solutions_are_named(tmp_path):
 
 
 RIGHT, WRONG = [1, 1, 2, 2], [1, 2, 2, 2]  # of the changes, one is right: macro F1 0.25
+# What the truth files hold, from each of these years on.
+KEYS_2020 = ("changes", "multi-author")
+KEYS_2021 = ("changes", "multi-author", "paragraph-authors")
+KEYS_2023 = ("changes",)
 
 
 @pytest.mark.parametrize(
     ("keys", "levels", "file", "expected"),
     [
         (
-            2,
+            KEYS_2020,
             {"dataset-narrow": RIGHT, "dataset-wide": WRONG},
             "evaluation.txt",
             {"task1_score": 1, "task2_score": 2 / 3},
         ),
         (
-            3,
+            KEYS_2021,
             {"": RIGHT},
             "evaluation.txt",
             {"task1_score": 1, "task2_score": 1, "task3_score": 0.5},
         ),
         (
-            3,
+            KEYS_2021,
             {"dataset1": WRONG, "dataset2": RIGHT, "dataset3": RIGHT},
             "evaluation.prototext",
             {
@@ -101,32 +104,31 @@ RIGHT, WRONG = [1, 1, 2, 2], [1, 2, 2, 2]  # of the changes, one is right: macro
                 "task3_f1_score": 1,
             },
         ),
-        (1, {"": WRONG}, "evaluation.prototext", {"f1_score": 0.25}),
+        (KEYS_2023, {"": WRONG}, "evaluation.prototext", {"f1_score": 0.25}),
         (
-            1,
+            KEYS_2023,
             {"easy": RIGHT, "hard": WRONG},
             "evaluation.prototext",
             {"task1_f1_score": 1, "task3_f1_score": 0.25},
         ),
-        (1, {"medium/validation": WRONG}, "evaluation.prototext", {"task2_f1_score": 0.25}),
+        (KEYS_2023, {"medium/validation": WRONG}, "evaluation.prototext", {"task2_f1_score": 0.25}),
     ],
     ids=["2020", "2021", "2022", "2023", "2024", "2025"],
 )
-def test_each_edition(tmp_path, keys, levels, file, expected):
-    truth = {
-        key: answer(RIGHT)[key] for key in ("changes", "multi-author", "paragraph-authors")[:keys]
-    }
+def test_each_edition_is_recognised_and_scored_by_its_own_rules(
+    tmp_path, keys, levels, file, expected
+):
+    truth = {key: answer(RIGHT)[key] for key in keys}
     for level, authors in levels.items():
-        put(tmp_path / "truth" / level, "truth-problem-1.json", truth)
-        put(tmp_path / "out" / level.partition("/")[0], "solution-problem-1.json", answer(authors))
+        write_json(tmp_path / "truth" / level, "truth-problem-1.json", truth)
+        write_json(
+            tmp_path / "out" / level.partition("/")[0], "solution-problem-1.json", answer(authors)
+        )
     result = evaluate(folder_at(tmp_path / "out"), folder_at(tmp_path / "truth"))
     assert (result.edition.result_file, result.official) == (file, pytest.approx(expected))
     key, value = next(iter(result.official.items()))
-    assert (
-        result.result_file()
-        .decode()
-        .startswith(f'measure{{\n  key: "{key}"\n  value: "{value}"\n}}\n')
-    )
+    first_measure = f'measure{{\n  key: "{key}"\n  value: "{value}"\n}}\n'
+    assert result.result_file().decode().startswith(first_measure)
 
 
 def test_from_2021_changes_are_averaged_over_both_labels():
@@ -145,6 +147,6 @@ def test_diarisation_errors_match_authors_first():
 
 def test_a_training_split_is_not_pooled_into_the_score(tmp_path):
     for split, authors in (("train", RIGHT), ("validation", WRONG)):
-        put(tmp_path, f"easy/{split}/truth-problem-1.json", answer(RIGHT))
-        put(tmp_path, f"easy/{split}/solution-problem-1.json", answer(authors))
+        write_json(tmp_path, f"easy/{split}/truth-problem-1.json", answer(RIGHT))
+        write_json(tmp_path, f"easy/{split}/solution-problem-1.json", answer(authors))
     assert evaluate(folder_at(tmp_path), folder_at(tmp_path)).official == {"task1_f1_score": 0.25}

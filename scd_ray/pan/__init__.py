@@ -1,1 +1,1 @@
-"""PAN's problem, truth and solution files, and its official measures."""
+"""Read PAN's problem, truth and solution files, and compute its official measures."""

@@ -1,58 +1,75 @@
-"""How each year's organisers lay out their data and report their scores."""
+"""Describe how each year's edition of the PAN task lays out its data and reports its scores."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from scd_ray.errors import UsageError
 
-_LEVELS = ("easy", "medium", "hard")
-_DATASETS = ("dataset1", "dataset2", "dataset3")
-LEVEL_FOLDERS = ("dataset-narrow", "dataset-wide", *_DATASETS, *_LEVELS)
+# A level is a part of an edition's data that has a folder and a score of its own.
+LEVELS_2020 = ("dataset-narrow", "dataset-wide")
+_LEVELS_2022 = ("dataset1", "dataset2", "dataset3")
+LEVELS_2024 = ("easy", "medium", "hard")
+LEVEL_FOLDERS = (*LEVELS_2020, *_LEVELS_2022, *LEVELS_2024)
+AUTHORS_LEVEL = "dataset2"  # in 2022, the only one that asks who wrote each paragraph
 
 
 @dataclass(frozen=True)
 class Edition:
+    """The rules of one year's task."""
+
     year: int
     levels: tuple[str, ...]  # subfolders; a level's place gives its task's number
 
     @property
     def result_file(self) -> str:
+        """The name of the file that the official evaluator writes."""
         return "evaluation.txt" if self.year <= 2021 else "evaluation.prototext"
 
     def tasks(self, level: str) -> tuple[str, ...]:
-        if self.year <= 2021:
-            return ("multi-author", "changes", "paragraph-authors")[: self.year - 2018]
-        return ("paragraph-authors",) if (self.year, level) == (2022, "dataset2") else ("changes",)
+        """Return the keys of a solution file that are scored at a level."""
+        if self.year == 2020:
+            return ("multi-author", "changes")
+        if self.year == 2021:
+            return ("multi-author", "changes", "paragraph-authors")
+        if self.year == 2022 and level == AUTHORS_LEVEL:
+            return ("paragraph-authors",)
+        return ("changes",)
 
     def labels(self, task: str) -> range | None:
-        """Those that the macro average is over; None for all that occur."""
+        """Return the labels that a task's macro average is over, or None for all that occur."""
         if task == "paragraph-authors":
-            return range(1, 5 if self.year == 2021 else 6)
+            most_authors = 4 if self.year == 2021 else 5
+            return range(1, most_authors + 1)
         return range(2) if task == "changes" and self.year >= 2021 else None
 
 
 EDITIONS = {
-    2020: Edition(2020, ("dataset-narrow", "dataset-wide")),
+    2020: Edition(2020, LEVELS_2020),
     2021: Edition(2021, ()),
-    2022: Edition(2022, _DATASETS),
-    2023: Edition(2023, _DATASETS),
-    **{year: Edition(year, _LEVELS) for year in (2024, 2025, 2026)},
+    2022: Edition(2022, _LEVELS_2022),
+    2023: Edition(2023, _LEVELS_2022),
+    **{year: Edition(year, LEVELS_2024) for year in (2024, 2025, 2026)},
 }
 
 
 def edition_of(year: int) -> Edition:
+    """Return the edition of a year, or refuse a year that is not known."""
     if year not in EDITIONS:
         raise UsageError(f"there is no edition {year}; choose from 2020 to 2026")
     return EDITIONS[year]
 
 
 def level_of(name: str) -> str:
+    """Return the level that a file's first folder names, or "" if it names none."""
     top = name.partition("/")[0]
     return top if top in LEVEL_FOLDERS else ""
 
 
 def level_folders(names: Iterable[str]) -> dict[str, str]:
-    """For each level, the one folder with its problems: `easy`, or `easy/<split>`."""
+    """Return the folder to score for each level, such as `easy` or `easy/validation`.
+
+    A training split is chosen only if it is the level's only one.
+    """
     found: dict[str, set[str]] = {}
     for name in names:
         folder, _, file = name.rpartition("/")

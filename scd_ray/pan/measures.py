@@ -1,4 +1,4 @@
-"""PAN's measures, over lists flattened across documents."""
+"""Compute PAN's measures, which pool the labels of all documents before they average."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -9,41 +9,65 @@ from scd_ray.arrays import Array
 
 Answer = Mapping[str, Any]  # a truth or a solution
 TASKS = ("multi-author", "changes", "paragraph-authors")
+_HIGHEST_LABEL = 6  # no edition scores more than five authors, so all further ones share this label
+_AUTHORS_2021 = range(1, 5)
+_BOOTSTRAP_SAMPLES = 1000
 
 
 class Scores(NamedTuple):
+    """A task's macro-averaged F1, precision and recall, and its accuracy."""
+
     f1: float
     precision: float
     recall: float
     accuracy: float
 
 
+class ErrorRates(NamedTuple):
+    """A document's diarisation error rate (DER) and Jaccard error rate (JER)."""
+
+    diarisation: float
+    jaccard: float
+
+
 def confusions(truths: Sequence[Answer], solutions: Sequence[Answer], task: str) -> Array:
-    """(documents, true label, given label) counts. Authors past the fifth share one label."""
-    counts = np.zeros((len(truths), 7, 7))
-    for count, truth, solution in zip(counts, truths, solutions, strict=True):
-        np.add.at(count, tuple(np.clip(np.int64(a[task]), 0, 6) for a in (truth, solution)), 1)
+    """Return each document's confusion matrix for a task: (documents, true, predicted)."""
+    counts = np.zeros((len(truths), _HIGHEST_LABEL + 1, _HIGHEST_LABEL + 1))
+    for matrix, truth, solution in zip(counts, truths, solutions, strict=True):
+        true = np.clip(np.int64(truth[task]), 0, _HIGHEST_LABEL)
+        predicted = np.clip(np.int64(solution[task]), 0, _HIGHEST_LABEL)
+        np.add.at(matrix, (true, predicted), 1)
     return counts
 
 
 def macro(confusion: Array, labels: Sequence[int] | None = None) -> Scores:
-    """As scikit-learn averages: over the given labels, or over all that occur."""
-    right, true, given = np.diag(confusion), confusion.sum(axis=1), confusion.sum(axis=0)
-    chosen = np.flatnonzero(true + given) if labels is None else list(labels)
+    """Return a confusion matrix's scores, macro-averaged as scikit-learn does it.
 
-    def mean(part: Array, whole: Array) -> float:
+    The average is over the given labels, or by default over all that occur.
+    """
+    correct = np.diag(confusion)
+    true = confusion.sum(axis=1)
+    predicted = confusion.sum(axis=0)
+    chosen = np.flatnonzero(true + predicted) if labels is None else list(labels)
+
+    def mean_ratio(part: Array, whole: Array) -> float:
         return float((part / np.maximum(whole, 1))[chosen].mean()) if len(chosen) else 0.0
 
-    accuracy = float(right.sum() / max(true.sum(), 1))
-    return Scores(mean(2 * right, true + given), mean(right, given), mean(right, true), accuracy)
+    return Scores(
+        f1=mean_ratio(2 * correct, true + predicted),
+        precision=mean_ratio(correct, predicted),
+        recall=mean_ratio(correct, true),
+        accuracy=float(correct.sum() / max(true.sum(), 1)),
+    )
 
 
 def f1_interval(counts: Array, labels: Sequence[int] | None) -> tuple[float, float]:
-    """The 95% interval of macro F1, from resampling documents."""
+    """Return the 95% bootstrap interval of macro F1, from each document's confusion matrix."""
     random = np.random.default_rng(0)
+    # Each draw says how many times each document is taken.
     draws = (
         np.bincount(random.integers(len(counts), size=len(counts)), minlength=len(counts))
-        for _ in range(1000)
+        for _ in range(_BOOTSTRAP_SAMPLES)
     )
     flat = counts.reshape(len(counts), -1)
     scores = [macro((draw @ flat).reshape(counts.shape[1:]), labels).f1 for draw in draws]
@@ -52,24 +76,24 @@ def f1_interval(counts: Array, labels: Sequence[int] | None) -> tuple[float, flo
 
 
 def f1_by_task(truths: Sequence[Answer], solutions: Sequence[Answer]) -> dict[str, float]:
-    """Macro F1 by the rules of 2021, for each task that every truth answers."""
-    return {
-        task: macro(
-            confusions(truths, solutions, task).sum(axis=0),
-            range(1, 5) if task == "paragraph-authors" else None,
-        ).f1
-        for task in TASKS
-        if all(task in truth for truth in truths)
-    }
+    """Return macro F1 by the rules of 2021, for each task that every truth answers."""
+    scores = {}
+    for task in TASKS:
+        if all(task in truth for truth in truths):
+            labels = _AUTHORS_2021 if task == "paragraph-authors" else None
+            scores[task] = macro(confusions(truths, solutions, task).sum(axis=0), labels).f1
+    return scores
 
 
-def diarisation_errors(truth: Sequence[int], given: Sequence[int]) -> tuple[float, float]:
-    """One document's diarisation and Jaccard error rates, after matching authors at best."""
+def diarisation_errors(truth: Sequence[int], predicted: Sequence[int]) -> ErrorRates:
+    """Return a document's error rates, under the best matching of predicted to true authors."""
     from scipy.optimize import linear_sum_assignment
     from sklearn.metrics.cluster import contingency_matrix
 
-    shared = contingency_matrix(truth, given)
+    shared = contingency_matrix(truth, predicted)  # (true authors, predicted authors)
     jaccard = shared / (shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared)
     matched = linear_sum_assignment(shared, maximize=True)  # one matching serves both, as at PAN
-    right, alike = shared[matched].sum(), jaccard[matched].sum()
-    return float(1 - right / len(truth)), float(1 - alike / len(shared))
+    return ErrorRates(
+        diarisation=float(1 - shared[matched].sum() / len(truth)),
+        jaccard=float(1 - jaccard[matched].sum() / len(shared)),
+    )
