@@ -1,3 +1,5 @@
+"""`explain` and `overview`: the terminal's view, the HTML pages, and the habits that they show."""
+
 import json
 import random
 import shutil
@@ -13,14 +15,12 @@ from scd_ray.report.differences import contrast
 MARKUP = "<script>document.title='run'</script><img src=http://127.0.0.1:9/x>\x1b[31m"
 
 
-def test_the_terminal_and_json(general):
+def test_explain_prints_a_verdict_and_a_table_or_json(general):
     path = EXAMPLES / "two-authors.txt"
     lines = run("explain", path).stdout.splitlines()
     assert lines[0] == "Paragraphs 4 to 5 differ in style from the rest."
-    assert [line.split()[:2] for line in lines if " * " in line and "%" in line] == [
-        ["4", "2"],
-        ["6", "1"],
-    ]
+    changes = [line.split()[:2] for line in lines if " * " in line and "%" in line]
+    assert changes == [["4", "2"], ["6", "1"]]  # the paragraph, and its author
     answer = json.loads(run("explain", path, "--json").stdout)
     assert answer == vars(general.analyze(path.read_text()))
 
@@ -39,11 +39,10 @@ def test_the_report_keeps_users_text_as_text(visit, tmp_path):
     assert page.pdf().startswith(b"%PDF")
 
 
-def test_a_thesis_and_an_inconclusive_note(visit, tmp_path):
+def test_the_report_shows_every_paragraph_of_a_thesis_or_a_note(visit, tmp_path):
     rng = random.Random(0)
-    (tmp_path / "t.txt").write_text(
-        "\n".join(paragraph(3 + (500 < n < 520), rng) for n in range(1000))
-    )
+    writers = [4 if 500 < number < 520 else 3 for number in range(1000)]
+    (tmp_path / "t.txt").write_text("\n".join(paragraph(writer, rng) for writer in writers))
     for source, count in ((tmp_path / "t.txt", 1000), (EXAMPLES / "too-short.txt", 1)):
         run("explain", source, "--html", tmp_path / "r.html")
         assert (tmp_path / "r.html").stat().st_size < 1_500_000
@@ -77,7 +76,7 @@ def test_the_overview_links_to_reports_that_agree_with_their_rows(visit, tmp_pat
     assert page.inner_text("#p2 p") == TWO[2]
 
 
-def test_each_figure_of_a_contrast_is_the_count_on_paper():
+def test_each_figure_of_a_contrast_matches_a_count_by_eye():
     # 12 words in 3 sentences, with no comma and no long word. "Mr." ends no sentence.
     before = ["Mr. Day ran. We did not see him.[4]", "It is fine."]
     # 12 words in 1 sentence, with 4 commas and 7 words of eight letters or more.
@@ -86,7 +85,7 @@ def test_each_figure_of_a_contrast_is_the_count_on_paper():
         "libraries remain important to a civilised town"
     ]
     found = contrast(before * 5, after * 5)
-    assert found.words == (60, 60)
+    assert found.words_before == found.words_after == 60
     assert {difference.sentence for difference in found.differences} == {
         "Far more long words (eight letters or more) after the change: "
         "35 in 60 words, against 0 in 60 before.",
@@ -103,10 +102,8 @@ def test_each_figure_of_a_contrast_is_the_count_on_paper():
 def test_sentence_lengths_are_counted_within_paragraphs():
     short, long = "The cat sat on it. " * 10, "the cat sat on it and " * 5 + "so"
     [difference] = contrast([short.strip()] * 4, [long] * 6).differences[-1:]
-    assert (
-        difference.sentence
-        == "Longer sentences after the change: 31 words on average, against 5 before."
-    )
+    expected = "Longer sentences after the change: 31 words on average, against 5 before."
+    assert difference.sentence == expected
 
 
 def test_one_use_against_none_is_no_habit():
@@ -122,10 +119,8 @@ def test_neighbouring_authors_never_share_a_colour(authors):
 def test_an_analysis_shows_as_its_report_in_a_notebook(general, visit, tmp_path):
     (tmp_path / "n.html").write_text(general.analyze([MARKUP, *TWO])._repr_html_())
     frame = visit(tmp_path / "n.html", width=900).frame_locator("iframe")
-    assert (
-        frame.locator(".verdict strong").inner_text()
-        == "Paragraphs 4 to 5 differ in style from the rest."
-    )
+    verdict = frame.locator(".verdict strong").inner_text()
+    assert verdict == "Paragraphs 4 to 5 differ in style from the rest."
 
 
 def test_explain_sets_a_document_against_a_reference(tmp_path):

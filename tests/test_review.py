@@ -19,6 +19,7 @@ NO_TEXT = "There is no student submission text data for this assignment."
 
 
 def essay(writer, length=6, seed=0, guest=()):
+    """Return an essay by one writer, with someone else's paragraphs at the indices in `guest`."""
     rng = random.Random(f"{writer} {seed}")
     return "\n\n".join(
         jumbled(ONE, rng) if n in guest else paragraph(writer, rng) for n in range(length)
@@ -26,13 +27,16 @@ def essay(writer, length=6, seed=0, guest=()):
 
 
 def rows_in(folder):
+    """Return the rows of a review's spreadsheet, by student."""
     with (folder / "results.csv").open(encoding="utf-8-sig", newline="") as file:
         return {row["student"]: row for row in csv.DictReader(file)}
 
 
 @pytest.fixture(scope="module")
 def reviewed(tmp_path_factory):
-    folder, word = tmp_path_factory.mktemp("class"), docx.Document()
+    """Review a Moodle export with awkward names and files, and return the output folder."""
+    folder = tmp_path_factory.mktemp("class")
+    word = docx.Document()
     word.core_properties.author = "=Someone Else"
     for text in TWO:
         word.add_paragraph(text)
@@ -46,24 +50,17 @@ def reviewed(tmp_path_factory):
         "Copier Two": ("essay.txt", f"{ONE[0]} So.\n\n{essay(44)}"),
         "Climber": ("../../../../escaped.txt", essay(45)),
     }
-    names = (
-        f"{name}_{n}_assignsubmission_file_/{file}"
-        for n, (name, (file, _)) in enumerate(files.items())
-    )
-    export = dict(zip(names, (content for _, content in files.values()), strict=True))
+    export = {
+        f"{student}_{number}_assignsubmission_file_/{file}": content
+        for number, (student, (file, content)) in enumerate(files.items())
+    }
     (folder / "export.zip").write_bytes(zipped(export | {"__MACOSX/._x": "x"}))
-    earlier = {f"Student {n}/old.txt": essay(n + 70 * (n == 3), 8, seed=1) for n in range(12)}
+    earlier = {f"Student {n}/old.txt": essay(n, 8, seed=1) for n in range(12)}
+    earlier["Student 3/old.txt"] = essay(73, 8, seed=1)  # by another writer
     (folder / "earlier.zip").write_bytes(zipped(earlier | {"nobody_1_2_old.txt": essay(99)}))
-    run(
-        "review",
-        folder / "export.zip",
-        "-r",
-        folder / "earlier.zip",
-        "-o",
-        folder / "a/b/out",
-        status=1,
-    )
-    return folder / "a/b/out"
+    output = folder / "a/b/out"
+    run("review", folder / "export.zip", "-r", folder / "earlier.zip", "-o", output, status=1)
+    return output
 
 
 def test_every_submission_is_in_the_spreadsheet_as_text(reviewed):
@@ -173,18 +170,17 @@ def test_blackboards_receipts_give_names_and_typed_text(tmp_path):
     }
 
 
+def typed_attempt(number):
+    """Return Blackboard's export of an essay that Sam typed in for "Essay_<number>"."""
+    name = f"Essay_{number}_sam_attempt_2026-10-01-09-30-00.txt"
+    return {name: RECEIPT.format("sam", essay(1, seed=number))}
+
+
 @pytest.mark.parametrize(
     ("now", "earlier"),
     [
         ({"sam/e.txt": essay(1), "pam/e.txt": essay(2)}, {"sam/pam.txt": essay(1, seed=1)}),
-        tuple(
-            {
-                f"Essay_{n}_sam_attempt_2026-10-01-09-30-00.txt": RECEIPT.format(
-                    "sam", essay(1, seed=n)
-                )
-            }
-            for n in (2, 1)
-        ),
+        (typed_attempt(2), typed_attempt(1)),
     ],
     ids=["one student's folder", "an underscore in the assignment's title"],
 )
@@ -205,14 +201,11 @@ def test_a_second_review_replaces_only_its_own_files(tmp_path):
     run("review", tmp_path, "-o", tmp_path / "out")
     (tmp_path / "b.txt").unlink()
     run("review", tmp_path, "-o", tmp_path / "out")
-    assert (list(rows_in(tmp_path / "out")), len(list(tmp_path.glob("out/reports/*")))) == (
-        ["a"],
-        1,
-    )
+    assert list(rows_in(tmp_path / "out")) == ["a"]
+    assert len(list(tmp_path.glob("out/reports/*"))) == 1
     (tmp_path / "out/results.csv").write_text("My marks")
-    assert (
-        "not written by scd-ray" in run("review", tmp_path, "-o", tmp_path / "out", status=2).stderr
-    )
+    refused = run("review", tmp_path, "-o", tmp_path / "out", status=2)
+    assert "not written by scd-ray" in refused.stderr
     assert (tmp_path / "out/results.csv").read_text() == "My marks"
 
 

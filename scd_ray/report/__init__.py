@@ -1,1 +1,1 @@
-"""An analysis for people to read: in the terminal, and as HTML."""
+"""Present analyses for people to read: in the terminal, as HTML, and as a spreadsheet."""

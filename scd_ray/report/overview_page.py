@@ -1,11 +1,11 @@
-"""The overview of a corpus or a class: one table that can be searched, sorted and filtered."""
+"""Build the overview of a corpus or a class: a table that can be searched, sorted and filtered."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from scd_ray.models.analysis import Verdict
+from scd_ray.models.analysis import Agreement, Verdict
 from scd_ray.report import wording
 from scd_ray.report.pages import render
 
@@ -15,22 +15,29 @@ _ORDER = (Verdict.STYLE_CHANGE, NOT_READ, Verdict.INCONCLUSIVE, Verdict.NO_CHANG
 
 @dataclass
 class OverviewRow:
+    """What the overview and the spreadsheet say about one document."""
+
     document: str
     verdict: str
     notes: list[str]
     probability: float | None = None
     evidence: str = ""
-    differing: str = ""  # paragraphs
+    differing: str = ""  # the paragraphs that differ, as in "3 to 4, 9"
     unjudged_share: float | None = None
     report: str | None = None  # a link
     student: str | None = None
     recorded_author: str | None = None
-    earlier_work: str | None = None  # the verdict against it
+    earlier_work: str | None = (
+        None  # the verdict on the document against the student's earlier work
+    )
     other_author_probability: float | None = None
 
     @classmethod
     def of(cls, document: str, answer: Mapping[str, Any]) -> "OverviewRow":
-        """Take the fields of an analysis, or a row of the results, which may be a failure's."""
+        """Make a row from the fields of an analysis, or from a row of the results table.
+
+        For a document that failed, the fields may hold only an error.
+        """
         reasons = [answer.get("error"), answer.get("reason"), *(answer.get("notices") or ())]
         if answer.get("unreadable"):
             reasons.append(f"this is an earlier run's result: {answer['unreadable']}")
@@ -46,15 +53,24 @@ class OverviewRow:
 
     @property
     def rank(self) -> tuple[int, float, str]:
-        """Put first what needs a look: the flags, and then what was not judged."""
-        verdict = Verdict.STYLE_CHANGE if self.earlier_work == "differs" else self.verdict
+        """The key that sorts flagged documents first, and then those that were not judged."""
+        verdict = Verdict.STYLE_CHANGE if self.earlier_work == Agreement.DIFFERS else self.verdict
         return _ORDER.index(verdict), -(self.probability or 0), self.document
+
+
+class Copy(NamedTuple):
+    """One place where a shared paragraph appears: whose it is, and a link to it in the report."""
+
+    student: str
+    link: str
 
 
 @dataclass(frozen=True)
 class SharedParagraph:
+    """A paragraph that the submissions of several students have in common."""
+
     text: str
-    holders: list[tuple[str, str]]  # each one's name, and a link to the paragraph in its report
+    copies: list[Copy]
 
 
 def overview_page(
@@ -66,7 +82,11 @@ def overview_page(
     command: str | None = None,
     shared: Sequence[SharedParagraph] = (),
 ) -> str:
-    """`verdicts` counts the whole corpus, of which the rows may be only the foremost."""
+    """Return the overview as HTML.
+
+    `verdicts` counts the whole corpus, even if `rows` holds only some of its documents. `command`
+    is shown as the way to get a report on any other file.
+    """
     return render(
         "overview.html",
         title=title,

@@ -20,42 +20,48 @@ from scd_ray.storage import Folder
 REPORTS = "reports"  # the folder beside an overview
 _REPORT = re.compile(rf"{REPORTS}/[0-9a-f]{{12}}\.html")
 _GENERATOR = b'<meta name="generator" content="scd-ray'
+_HEAD_BYTES = 500  # at the start of a file, where the mark of its writer is looked for
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
 def render(template: str, **values: Any) -> str:
+    """Fill one of the templates with values, which are escaped and made safe to show."""
     return _environment().get_template(template).render(**values)
 
 
 def report_name(*identity: object) -> str:
-    """Name a report by a digest, so that no document's name has a say in a path."""
-    return f"{REPORTS}/{hashlib.sha256(ascii(identity).encode()).hexdigest()[:12]}.html"
+    """Return a report's path, made from a digest so that no document's name can affect it."""
+    digest = hashlib.sha256(ascii(identity).encode()).hexdigest()
+    return f"{REPORTS}/{digest[:12]}.html"
 
 
 def check_replaceable(folder: Folder, name: str, mark: bytes = _GENERATOR) -> None:
-    """An earlier page may be replaced, but no other file."""
-    if (entry := folder.entry(name)) and entry.size and mark not in folder.read(name)[:500]:
+    """Refuse to overwrite a file unless it is empty or has the mark that scd-ray wrote it."""
+    entry = folder.entry(name)
+    if entry and entry.size and not _has_mark(folder, name, mark):
         raise UsageError(f"{folder.address_of(name)} exists and was not written by scd-ray")
 
 
 def save_page(folder: Folder, name: str, page: str) -> None:
+    """Write a page, which may replace an earlier page but no other file."""
     check_replaceable(folder, name)
     folder.write(name, page.encode(), sync=False)
 
 
 def delete_other_reports(folder: Folder, current: Collection[str]) -> None:
-    """Delete those of documents that are no longer listed, since a report holds its text."""
+    """Delete the reports that are not in `current`, since each holds a copy of a user's text."""
     for name in [entry.name for entry in folder.entries(REPORTS)]:
-        if (
-            name not in current
-            and _REPORT.fullmatch(name)
-            and _GENERATOR in folder.read(name)[:500]
-        ):
+        if name not in current and _REPORT.fullmatch(name) and _has_mark(folder, name, _GENERATOR):
             folder.delete(name)
+
+
+def _has_mark(folder: Folder, name: str, mark: bytes) -> bool:
+    return mark in folder.read(name)[:_HEAD_BYTES]
 
 
 @cache
 def _environment() -> jinja2.Environment:
+    """Set up Jinja, with the filters and values that all the templates share."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
         autoescape=True,

@@ -1,4 +1,4 @@
-"""An analysis as lines for a terminal."""
+"""Lay out an analysis as text for a terminal."""
 
 import shutil
 import textwrap
@@ -9,34 +9,41 @@ from scd_ray.models.manifest import Manifest
 from scd_ray.report import wording
 from scd_ray.report.text import harmless
 
+_NARROWEST, _DEFAULT_WIDTH, _WIDEST = 60, 100, 120  # characters
+_NUMBERS_WIDTH = 25  # characters of a row that come before the paragraph's text
+
 
 def show(analysis: Analysis, manifest: Manifest, verification: Verification | None = None) -> str:
-    width = max(60, min(shutil.get_terminal_size((100, 0)).columns, 120))
+    """Return the text for the terminal: the verdict, and then a table of the paragraphs."""
+    width = max(_NARROWEST, min(shutil.get_terminal_size((_DEFAULT_WIDTH, 0)).columns, _WIDEST))
     sentences = [wording.verdict_sentence(analysis), *wording.summary_sentences(analysis, manifest)]
     if verification:
         sentences += ["", *wording.verification_sentences(verification)]
     lines = [textwrap.fill(harmless(sentence), width) for sentence in sentences]
-    lines += ["", f"{'#':>5}  Author  Change   Paragraph"]
-    judged = analysis.verdict is not Verdict.INCONCLUSIVE
-    first = analysis.paragraph_roles.index(Role.PROSE) if judged else 0
-    for at, (text, role) in enumerate(
-        zip(analysis.paragraphs, analysis.paragraph_roles, strict=True)
-    ):
-        chance = analysis.change_probabilities[at - 1] if at else 0
-        is_compared = judged and at > first and (chance or role is Role.PROSE)
+    return "\n".join([*lines, "", *_table(analysis, width)])
+
+
+def _table(analysis: Analysis, width: int) -> list[str]:
+    """Return a line for each paragraph, with its author and the chance of a change before it."""
+    is_judged = analysis.verdict is not Verdict.INCONCLUSIVE
+    first_prose = analysis.paragraph_roles.index(Role.PROSE) if is_judged else 0
+    lines = [f"{'#':>5}  Author  Change   Paragraph"]
+    for at, role in enumerate(analysis.paragraph_roles):
+        author = analysis.paragraph_authors[at] if is_judged else ""
+        probability = analysis.change_probabilities[at - 1] if at else 0
+        is_compared = is_judged and at > first_prose and (probability or role is Role.PROSE)
+        percent = wording.percent(probability) if is_compared else ""
         mark = "*" if at and analysis.changes[at - 1] else " "
-        label = f"[{wording.ROLE_NAMES[role]}] " if role in wording.ROLE_NAMES else ""
-        start = label + harmless(" ".join(text[: 2 * width].split()))
-        room = width - 25
-        start = start if len(start) <= room else f"{start[: room - 3]}..."
-        author = analysis.paragraph_authors[at] if judged else ""
-        lines.append(
-            f"{at + 1:5}  {author:>6}  {wording.percent(chance) if is_compared else '':>6} "
-            f"{mark} {start}"
-        )
-    if judged:
-        lines += [
-            "",
-            "Change: the chance that a new author starts here; * where one was placed.",
-        ]
-    return "\n".join(lines)
+        preview = _preview(analysis.paragraphs[at], role, width)
+        lines.append(f"{at + 1:5}  {author:>6}  {percent:>6} {mark} {preview}")
+    if is_judged:
+        lines += ["", "Change: the chance that a new author starts here; * where one was placed."]
+    return lines
+
+
+def _preview(text: str, role: Role, width: int) -> str:
+    """Return as much of a paragraph as fits in its row, after its role unless it is prose."""
+    label = f"[{wording.ROLE_NAMES[role]}] " if role in wording.ROLE_NAMES else ""
+    preview = label + harmless(" ".join(text[: 2 * width].split()))
+    room = width - _NUMBERS_WIDTH
+    return preview if len(preview) <= room else f"{preview[: room - 3]}..."

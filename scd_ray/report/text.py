@@ -1,4 +1,4 @@
-"""Users' text, made safe to show."""
+"""Make users' text safe to show in a terminal or on a page."""
 
 import re
 
@@ -9,6 +9,6 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
 def harmless(text: str) -> str:
-    """Put it on one line, with anything that a terminal would obey spelt out."""
+    """Return the text on one line, with any character that a terminal would obey escaped."""
     shown = _DIRECTION_CONTROLS.sub("", text)
     return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), shown)

@@ -1,8 +1,8 @@
-"""The sentences that every view of an analysis shares."""
+"""Put an analysis into the sentences that the terminal and the HTML pages share."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import groupby
+from itertools import compress, groupby
 from typing import NamedTuple
 
 from scd_ray.documents.document import Role
@@ -19,6 +19,8 @@ _BASELINES = {
     Baseline.CORPUS: "all the writers' references",
 }
 _MOST_LISTED = 6
+_SOME_SIGNS = 0.35  # a probability of several authors that is mentioned even without a flag
+_SMALL_UNJUDGED_SHARE = 0.1  # of the words; below it, headings and short lines go unmentioned
 
 
 class Run(NamedTuple):
@@ -30,12 +32,18 @@ class Run(NamedTuple):
 
 
 def percent(probability: float) -> str:
-    """Never 0% or 100%: no model here is that sure."""
-    return "<1%" if probability < 0.005 else ">99%" if probability > 0.995 else f"{probability:.0%}"
+    """Format a probability as a percentage, but never as 0% or 100%: no model is that sure."""
+    if probability < 0.005:
+        return "<1%"
+    if probability > 0.995:
+        return ">99%"
+    return f"{probability:.0%}"
 
 
 def runs_of(authors: Sequence[int]) -> list[Run]:
-    runs, first = [], 1
+    """Group consecutive paragraphs by their author."""
+    runs = []
+    first = 1
     for author, members in groupby(authors):
         runs.append(Run(author, first, first + len(list(members)) - 1))
         first = runs[-1].last + 1
@@ -43,47 +51,61 @@ def runs_of(authors: Sequence[int]) -> list[Run]:
 
 
 def differing_paragraphs(authors: Sequence[int], roles: Sequence[str] | None) -> str:
-    """Name the paragraphs that are not by the author who has the most prose."""
+    """List the paragraphs that are not by the author with the most prose, as in "3 to 4, 9"."""
     is_prose = [role == Role.PROSE for role in roles or [Role.PROSE] * len(authors)]
-    main = Counter(a for a, counts in zip(authors, is_prose, strict=True) if counts).most_common(1)
+    prose_counts = Counter(compress(authors, is_prose))
+    main_author = max(prose_counts, key=prose_counts.__getitem__, default=None)
     spans = []
-    for author, first, last in runs_of(authors):
-        own = [number for number in range(first, last + 1) if is_prose[number - 1]]
-        if own and author != main[0][0]:
-            spans.append(f"{own[0]} to {own[-1]}" if len(own) > 1 else str(own[0]))
-    more = f" and {len(spans) - _MOST_LISTED} more" * (len(spans) > _MOST_LISTED)
-    return ", ".join(spans[:_MOST_LISTED]) + more
+    for run in runs_of(authors):
+        numbers = [number for number in range(run.first, run.last + 1) if is_prose[number - 1]]
+        if numbers and run.author != main_author:
+            spans.append(f"{numbers[0]} to {numbers[-1]}" if len(numbers) > 1 else str(numbers[0]))
+    listed = ", ".join(spans[:_MOST_LISTED])
+    if len(spans) > _MOST_LISTED:
+        return f"{listed} and {len(spans) - _MOST_LISTED} more"
+    return listed
 
 
-def verdict_sentence(analysis: Analysis, number: Callable[[int], str] = str) -> str:
-    """`number` writes a paragraph's number."""
+def verdict_sentence(analysis: Analysis, format_number: Callable[[int], str] = str) -> str:
+    """Return the sentence that gives the verdict and says where the changes are.
+
+    `format_number` writes each paragraph's number, so that a page can make it a link.
+    """
     if analysis.verdict is Verdict.INCONCLUSIVE:
         return f"Inconclusive: {analysis.reason}."
-    runs = runs_of(analysis.paragraph_authors)
-    starts = [at + 2 for at, change in enumerate(analysis.changes) if change]
+    starts = [at + 2 for at, change in enumerate(analysis.changes) if change]  # numbered from 1
     if analysis.verdict is Verdict.NO_CHANGE_FOUND:
-        if not starts and analysis.multi_author_probability > 0.35:
+        if not starts and analysis.multi_author_probability > _SOME_SIGNS:
             return "No change of style was found: there are some signs of one, but too few to flag."
         aside = ", though this model also marks changes between paragraphs" if starts else ""
         return f"No change of style was found in the document as a whole{aside}."
     if not starts:
         return "The document reads like the work of several authors, but no change could be placed."
     is_style = analysis.evidence != [Evidence.COHESION]
+    runs = runs_of(analysis.paragraph_authors)
     if len(starts) == 2 and [run.author for run in runs] == [1, 2, 1]:
-        _, first, last = runs[1]
-        verb, rest = ("differ", " in style from") if is_style else ("stand", " apart from")
-        if first == last:
-            return f"Paragraph {number(first)} {verb}s{rest} the rest."
-        return f"Paragraphs {number(first)} to {number(last)} {verb}{rest} the rest."
+        return _insertion_sentence(runs[1], is_style, format_number)
     subject = "The style changes" if is_style else "The text breaks"
-    if len(starts) > _MOST_LISTED:
-        return f"{subject} in {len(starts)} places, first at paragraph {number(starts[0])}."
-    *others, last_start = map(number, starts)
-    listed = f"s {', '.join(others)} and {last_start}" if others else f" {last_start}"
-    return f"{subject} at paragraph{listed}."
+    numbers = list(map(format_number, starts))
+    if len(numbers) == 1:
+        return f"{subject} at paragraph {numbers[0]}."
+    if len(numbers) > _MOST_LISTED:
+        return f"{subject} in {len(numbers)} places, first at paragraph {numbers[0]}."
+    return f"{subject} at paragraphs {', '.join(numbers[:-1])} and {numbers[-1]}."
+
+
+def _insertion_sentence(run: Run, is_style: bool, format_number: Callable[[int], str]) -> str:
+    """Return the verdict on a document in which one passage stands within another author's text."""
+    first, last = format_number(run.first), format_number(run.last)
+    if run.first == run.last:
+        verb = "differs in style" if is_style else "stands apart"
+        return f"Paragraph {first} {verb} from the rest."
+    verb = "differ in style" if is_style else "stand apart"
+    return f"Paragraphs {first} to {last} {verb} from the rest."
 
 
 def evidence_sentence(analysis: Analysis) -> str:
+    """Say which kind of evidence raised the flag, or nothing if none is known."""
     if analysis.evidence == [Evidence.COHESION]:
         return (
             "Only a break in cohesion raised the flag: the parts share few words and turns of "
@@ -95,12 +117,13 @@ def evidence_sentence(analysis: Analysis) -> str:
 
 
 def probability_sentence(analysis: Analysis, manifest: Manifest | None) -> str:
+    """Give the chance of several authors, and the base rate for which it is calibrated."""
     if analysis.verdict is Verdict.INCONCLUSIVE:
         return ""
     chance = f"Chance of several authors: {percent(analysis.multi_author_probability)}."
     share = manifest.operating_point.get("multi_author_share") if manifest else None
     if not share:
-        return chance + " It is not calibrated." * bool(manifest)
+        return f"{chance} It is not calibrated." if manifest else chance
     how_many = f"1 document in {1 / share:.0f}" if share <= 0.5 else f"{10 * share:.0f} in 10"
     return (
         f"{chance} That suits a pile in which {how_many} has several; where fewer do, it is less."
@@ -108,12 +131,14 @@ def probability_sentence(analysis: Analysis, manifest: Manifest | None) -> str:
 
 
 def left_out_sentence(analysis: Analysis) -> str:
-    """Name whatever is long enough to hide a passage by someone else."""
+    """Say how much text was not judged, naming each kind that could hide someone else's work."""
     words = Counter[Role]()
     for text, role in zip(analysis.paragraphs, analysis.paragraph_roles, strict=True):
         words[role] += len(text.split())
-    small = {Role.HEADING, Role.SHORT} if analysis.unjudged_share < 0.1 else set()
-    left_out = [role for role, _ in words.most_common() if role not in {Role.PROSE, *small}]
+    unmentioned = {Role.PROSE}
+    if analysis.unjudged_share < _SMALL_UNJUDGED_SHARE:
+        unmentioned |= {Role.HEADING, Role.SHORT}
+    left_out = [role for role, _ in words.most_common() if role not in unmentioned]
     parts = [f'{words[role]:,} words marked "{ROLE_NAMES[role]}"' for role in left_out]
     if not parts or analysis.verdict is Verdict.INCONCLUSIVE:
         return ""
@@ -122,10 +147,12 @@ def left_out_sentence(analysis: Analysis) -> str:
 
 
 def notice_sentences(notices: Sequence[str]) -> str:
+    """Turn each notice into a sentence, and join them."""
     return " ".join(f"{notice[0].upper()}{notice[1:]}." for notice in notices)
 
 
 def caution(analysis: Analysis, manifest: Manifest | None) -> str:
+    """Say what the verdict does not prove."""
     if analysis.verdict is Verdict.INCONCLUSIVE:
         return "This says nothing for or against several authors."
     if manifest and not manifest.for_real_documents:
@@ -139,11 +166,9 @@ def caution(analysis: Analysis, manifest: Manifest | None) -> str:
             "This does not prove one author: about half of all changes are missed, and most "
             "passages that were only polished."
         )
-    some = (
-        f"About {100 * manifest.operating_point['false_alarm_rate']:g} in 100"
-        if manifest
-        else "Some"
-    )
+    some = "Some"
+    if manifest:
+        some = f"About {100 * manifest.operating_point['false_alarm_rate']:g} in 100"
     return (
         f"This is a reason to look closer, not proof. {some} single-author documents are flagged "
         "too, and more of those that change subject or were written at different times. It does "
@@ -152,7 +177,7 @@ def caution(analysis: Analysis, manifest: Manifest | None) -> str:
 
 
 def summary_sentences(analysis: Analysis, manifest: Manifest | None) -> list[str]:
-    """Give what follows the verdict."""
+    """Return the sentences that follow the verdict and explain it."""
     sentences = (
         evidence_sentence(analysis),
         probability_sentence(analysis, manifest),
@@ -163,18 +188,24 @@ def summary_sentences(analysis: Analysis, manifest: Manifest | None) -> list[str
     return [sentence for sentence in sentences if sentence]
 
 
-def verification_sentences(found: Verification) -> list[str]:
-    if found.other_author_probability is None:
-        return [f"Against earlier work: inconclusive, since {found.reason}."]
-    differs = found.verdict is Agreement.DIFFERS
-    references = f"{found.references_used} earlier text{'s' * (found.references_used > 1)}"
-    return [
-        f"The document as a whole {'differs in style from' if differs else 'is consistent with'} "
-        f"{references} by its writer.",
-        f"Chance of another author: {percent(found.other_author_probability)}, measured from the "
-        f"mean style of {_BASELINES[found.baseline]}.",
-        "This is not proof: people write differently across years, genres and editors."
-        if differs
-        else "This does not prove the same author: more than half of other writers pass too.",
-        *filter(None, [found.reason and f"Note: {found.reason}."]),
+def verification_sentences(verification: Verification) -> list[str]:
+    """Return the sentences on how a document compares with its writer's earlier work."""
+    if verification.other_author_probability is None:
+        return [f"Against earlier work: inconclusive, since {verification.reason}."]
+    if verification.verdict is Agreement.DIFFERS:
+        relation = "differs in style from"
+        caveat = "This is not proof: people write differently across years, genres and editors."
+    else:
+        relation = "is consistent with"
+        caveat = "This does not prove the same author: more than half of other writers pass too."
+    texts = "texts" if verification.references_used > 1 else "text"
+    sentences = [
+        f"The document as a whole {relation} {verification.references_used} earlier {texts} "
+        "by its writer.",
+        f"Chance of another author: {percent(verification.other_author_probability)}, measured "
+        f"from the mean style of {_BASELINES[verification.baseline]}.",
+        caveat,
     ]
+    if verification.reason:
+        sentences.append(f"Note: {verification.reason}.")
+    return sentences

@@ -1,1 +1,1 @@
-"""From a class's submissions to pages that a teacher can show."""
+"""Turn a class's submissions into pages that a teacher can read and show."""

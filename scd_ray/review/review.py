@@ -7,6 +7,7 @@ from scd_ray.models.analysis import Analysis, Verification
 from scd_ray.models.folder import SavedModel
 from scd_ray.models.general.model import GeneralModel, start_general
 from scd_ray.models.general.verification import Reference, corpus_mean
+from scd_ray.models.selection import Selection
 from scd_ray.progress import Progress
 from scd_ray.review.shared import Place, shared_paragraphs
 from scd_ray.review.students import Student
@@ -14,74 +15,99 @@ from scd_ray.review.submissions import Submission
 from scd_ray.training.general.adaptation import FEWEST_DOCUMENTS, TooFewDocumentsError, adapt
 from scd_ray.training.general.sources import Source
 
+_MOST_NAMES_LISTED = 10
+
 
 @dataclass(frozen=True)
 class Review:
+    """Everything that was found about a class's submissions."""
+
     submissions: list[Submission]
-    # Each of these is by the number of a submission that was read.
+    # These two are keyed by a submission's index, and lack those that were not read.
     analyses: dict[int, Analysis]
     verifications: dict[int, Verification]
-    shared: list[list[Place]]
+    shared: list[list[Place]]  # for each shared paragraph, where it appears
     model: GeneralModel
-    remarks: list[str]
+    remarks: list[str]  # on the class as a whole
 
 
 def review_class(
     submissions: list[Submission], earlier: list[Submission], saved: SavedModel, progress: Progress
 ) -> Review:
+    """Analyse each submission, and compare it with the others and its student's earlier work."""
     model = start_general(saved, "review")
     documents = {number: s.document for number, s in enumerate(submissions) if s.document}
     selections = {number: model.select(document) for number, document in documents.items()}
+    students = [submission.student for submission in submissions]
     # Before adapting, which would take a paragraph that many copied for part of the assignment.
-    shared = shared_paragraphs((n, submissions[n].student, own) for n, own in selections.items())
+    shared = shared_paragraphs(selections, students)
 
-    remark = f"The model {saved.name} was used as it is, being adapted already."
-    if saved.manifest.recipe != "adapt":
-        usable = {number: own for number, own in selections.items() if own.is_comparable}
-        sources = [Source("", repr(submissions[n].student), own.prose) for n, own in usable.items()]
-        try:
-            adapted = adapt(saved, sources, progress=progress)
-            model = GeneralModel(adapted.manifest, adapted.files)
-            remark = "The threshold was set to suit this class, taking most essays to be honest."
-        except TooFewDocumentsError:
-            remark = f"With under {FEWEST_DOCUMENTS} documents, the threshold is the general one."
+    if saved.manifest.recipe == "adapt":
+        remarks = [f"The model {saved.name} was used as it is, being adapted already."]
+    elif adapted := _adapt_to_class(saved, selections, students, progress):
+        model = adapted
+        remarks = ["The threshold was set to suit this class, taking most essays to be honest."]
+    else:
+        remarks = [f"With under {FEWEST_DOCUMENTS} documents, the threshold is the general one."]
 
     progress("Scoring")
     analyses = dict(zip(documents, model.analyze_many(documents.values()), strict=True))
-    verifications, remarks = _verify(submissions, earlier, model) if earlier else ({}, [])
-    return Review(submissions, analyses, verifications, shared, model, [remark, *remarks])
+    verifications: dict[int, Verification] = {}
+    if earlier:
+        references, unmatched = _references_by_student(earlier, set(students), model)
+        comparer = model.comparer(corpus_mean(model.extractor, references.values()))
+        for number, document in documents.items():
+            own_references = references.get(students[number], [])
+            verifications[number] = comparer.verify(model.select(document), own_references)
+        if unmatched:
+            remarks.append(_unmatched_remark(unmatched))
+    return Review(submissions, analyses, verifications, shared, model, remarks)
 
 
-def _verify(
-    submissions: list[Submission], earlier: list[Submission], model: GeneralModel
-) -> tuple[dict[int, Verification], list[str]]:
-    """Earlier work counts only if its name fits exactly one student of the class."""
-    students = {submission.student for submission in submissions}
-    by_spelling = defaultdict(set)
+def _adapt_to_class(
+    saved: SavedModel, selections: dict[int, Selection], students: list[Student], progress: Progress
+) -> GeneralModel | None:
+    """Return the model adapted to the class's documents, or None if they are too few."""
+    sources = [
+        Source("", repr(students[number]), selection.prose)
+        for number, selection in selections.items()
+        if selection.is_comparable
+    ]
+    try:
+        adapted = adapt(saved, sources, progress=progress)
+    except TooFewDocumentsError:
+        return None
+    return GeneralModel(adapted.manifest, adapted.files)
+
+
+def _references_by_student(
+    earlier: list[Submission], students: set[Student], model: GeneralModel
+) -> tuple[dict[Student, list[Reference]], list[str]]:
+    """Return each student's earlier work, and the names of the files that fit no one student."""
+    by_key = defaultdict(set)
     for student in students:
         for key in (*student.spellings, student.identifier):
-            by_spelling[key].add(student)
+            by_key[key].add(student)
     references: dict[Student, list[Reference]] = defaultdict(list)
     unmatched = []
     for work in earlier:
         keys = filter(None, (*work.student.spellings, work.student.identifier))
-        fitting = {
-            student for key in keys for student in by_spelling[key] if student.may_be(work.student)
-        }
-        if len(fitting) != 1:
+        candidates = {student for key in keys for student in by_key[key]}
+        matches = [student for student in candidates if student.may_be(work.student)]
+        if len(matches) != 1:
             unmatched.append(work.name)
         elif work.document:
-            references[fitting.pop()].append(Reference.of(work.title, model.select(work.document)))
+            references[matches[0]].append(Reference.of(work.title, model.select(work.document)))
         else:
-            references[fitting.pop()].append(Reference.unread(work.title, work.error or ""))
-    comparer = model.comparer(corpus_mean(model.extractor, references.values()))
-    verifications = {
-        number: comparer.verify(model.select(s.document), references[s.student])
-        for number, s in enumerate(submissions)
-        if s.document
-    }
-    remark = (
-        f"{len(unmatched):,} files of earlier work were not used, since their names fit no student "
-        f"or more than one: {', '.join(unmatched[:10])}{', and more' * (len(unmatched) > 10)}."
+            references[matches[0]].append(Reference.unread(work.title, work.error or ""))
+    return references, unmatched
+
+
+def _unmatched_remark(names: list[str]) -> str:
+    listed = ", ".join(names[:_MOST_NAMES_LISTED])
+    if len(names) > _MOST_NAMES_LISTED:
+        listed += ", and more"
+    return (
+        f"{len(names):,} files of earlier work were not used, since their names fit no student "
+        f"or more than one: {listed}."
     )
-    return verifications, [remark] * bool(unmatched)

@@ -1,4 +1,4 @@
-"""Tell whose a file is from its name, as Canvas, Moodle and Blackboard export them."""
+"""Tell whose a file is from its name in an export of Canvas, Moodle or Blackboard."""
 
 import re
 import unicodedata
@@ -21,42 +21,50 @@ _CANVAS = re.compile(
 
 
 class Student(NamedTuple):
+    """A student, as far as the name of a submitted file identifies one."""
+
     name: str
     identifier: str | None = None  # within one export
-    is_lasting: bool = False  # whether the identifier is the same in every export
-    alias: str | None = None  # a user name
+    has_stable_id: bool = False  # whether the identifier is the same in every export
+    user_name: str | None = None  # only Blackboard gives one
 
     @property
     def spellings(self) -> set[str]:
-        """The forms in which another export may name this student. Canvas has "doejane"."""
+        """The forms in which another export may name this student, such as Canvas's "doejane"."""
         plain = unicodedata.normalize("NFKD", self.name.casefold())
         words = re.findall(r"[^\W_]+", "".join(c for c in plain if not unicodedata.combining(c)))
-        turns = {"".join(words[at:] + words[:at]) for at in range(len(words))}
-        return turns | ({self.alias.casefold()} if self.alias else set())
+        rotations = {"".join(words[at:] + words[:at]) for at in range(len(words))}
+        return rotations | ({self.user_name.casefold()} if self.user_name else set())
 
     def may_be(self, other: "Student") -> bool:
-        if self.is_lasting and other.is_lasting and bool(self.alias) == bool(other.alias):
+        """Tell whether a student from another export could be this one, by id or else by name."""
+        is_same_platform = bool(self.user_name) == bool(other.user_name)
+        if self.has_stable_id and other.has_stable_id and is_same_platform:
             return self.identifier == other.identifier
         return not self.spellings.isdisjoint(other.spellings)
 
 
 def student_and_title(path: str) -> tuple[Student, str]:
-    """Give a file's student, and the name that the student gave it.
+    """Return a file's student, and the name that the student gave the file.
 
-    Outside those exports, the student is the first folder or else the file's name.
+    If the path is not in a known export's form, its first folder names the student, or else the
+    file's own name does.
     """
     file = PurePosixPath(path)
     if found := _MOODLE.search(path):
         return Student(found["name"], found["id"]), found["file"] or file.name
     if found := _BLACKBOARD.search(path):
-        return Student(found["name"], found["name"], True, found["name"]), found[
-            "file"
-        ] or file.name
+        user_name = found["name"]
+        student = Student(user_name, user_name, has_stable_id=True, user_name=user_name)
+        return student, found["file"] or file.name
     if found := _CANVAS.search(path):
-        return Student(found["name"], found["id"], True), found["file"]
+        return Student(found["name"], found["id"], has_stable_id=True), found["file"]
     folder, slash, rest = path.partition("/")
-    return (Student(folder), rest) if slash else (Student(file.stem), path)
+    if slash:
+        return Student(folder), rest
+    return Student(file.stem), path
 
 
 def is_blackboard_receipt(path: str) -> bool:
+    """Tell whether a file is the receipt that Blackboard adds to each attempt."""
     return bool((found := _BLACKBOARD.search(path)) and not found["file"])

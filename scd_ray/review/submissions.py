@@ -1,4 +1,4 @@
-"""Read every file of a folder or a zip. A zip is read in memory, and nothing of it is unpacked."""
+"""Read a class's submissions from a folder or a zip, which is never unpacked to disk."""
 
 import re
 import zipfile
@@ -24,11 +24,13 @@ MOST_UNPACKED_BYTES = 5_000_000_000
 MOST_CHARACTERS = 200_000_000  # of all the documents, which are held together
 _RECEIPT_NAME = re.compile(r"^Name: *(.+?) *\(([^()]*)\)\s*$", re.M)
 _RECEIPT_TEXT = re.compile(r"^Submission Field:\s*(.*?)\s*^Comments:", re.M | re.S)
-_UTF8_NAMES = 0x800  # a zip's flag
+_UTF8_NAMES = 0x800  # the flag by which a zip says that a name is in UTF-8
 
 
 @dataclass(frozen=True)
 class Submission:
+    """One file that a student handed in, with its document or the reason why it was not read."""
+
     name: str  # its path in the folder or zip
     student: Student
     title: str
@@ -37,6 +39,8 @@ class Submission:
 
 
 class _File(NamedTuple):
+    """A file in a folder or a zip, which is read only when it is needed."""
+
     name: str
     size: int
     read: Callable[[], bytes]
@@ -49,50 +53,60 @@ def read_submissions(
     progress: Progress,
     students: Collection[Student] = (),
 ) -> list[Submission]:
-    """Read a class's work or, given the class's students, their earlier work."""
+    """Read every submitted file at an address, skipping any that lie in the `output` folder.
+
+    When reading earlier work, pass the class's `students`, so that one student's folder is not
+    taken for the folder of the whole class.
+    """
     corpus = Corpus.at([address], Columns())
     submissions: list[Submission] = []
     characters = 0
-    with _files(corpus, output) as files:
+    with _open_files(corpus, output) as files:
         if not files:
             raise UsageError(f"{corpus.address} holds no submissions")
         common = _common_folder([file.name for file in files], students)
         for done, file in enumerate(files):
             progress("Reading", done, len(files))
-            submissions.append(_read(file, file.name.removeprefix(common), breaks))
-            characters += len(document.text) if (document := submissions[-1].document) else 0
-            _within(characters, MOST_CHARACTERS, "characters", corpus)
+            submission = _read(file, file.name.removeprefix(common), breaks)
+            submissions.append(submission)
+            if submission.document:
+                characters += len(submission.document.text)
+            _check_limit(characters, MOST_CHARACTERS, "characters", corpus)
     return _with_receipts_applied(submissions)
 
 
 @contextmanager
-def _files(corpus: Corpus, output: Folder) -> Iterator[list[_File]]:
+def _open_files(corpus: Corpus, output: Folder) -> Iterator[list[_File]]:
+    """List the files of a folder or a zip. A zip stays open for as long as the context lasts."""
     if not (corpus.only_file and ending_of(corpus.only_file) == "zip"):
-        own = output.address_of("")
-        listed = (e for e in corpus.entries() if not corpus.address_of(e.name).startswith(own))
-        files = [_File(e.name, e.size, partial(corpus.read, e)) for e in listed]
-        yield _chosen(files, corpus)
+        output_address = output.address_of("")
+        files = [
+            _File(entry.name, entry.size, partial(corpus.read, entry))
+            for entry in corpus.entries()
+            if not corpus.address_of(entry.name).startswith(output_address)
+        ]
+        yield _submitted(files, corpus)
         return
     folder, name = corpus.locate(corpus.only_file)
     try:
         with folder.open(name) as stream, zipfile.ZipFile(stream) as archive:
             parts = [part for part in archive.infolist() if not part.is_dir()]
-            _within(sum(p.file_size for p in parts), MOST_UNPACKED_BYTES, "bytes unpacked", corpus)
-            yield _chosen(
-                [_File(_name_of(p), p.file_size, partial(_unpack, archive, p)) for p in parts],
-                corpus,
-            )
+            size = sum(part.file_size for part in parts)
+            _check_limit(size, MOST_UNPACKED_BYTES, "bytes unpacked", corpus)
+            files = [_File(_name_of(p), p.file_size, partial(_unpack, archive, p)) for p in parts]
+            yield _submitted(files, corpus)
     except zipfile.BadZipFile as error:
         raise UsageError(f"{corpus.address} is cut off or damaged; download it again") from error
 
 
-def _chosen(files: list[_File], corpus: Corpus) -> list[_File]:
+def _submitted(files: list[_File], corpus: Corpus) -> list[_File]:
+    """Return the files in the order of their names, without those that a corpus passes over."""
     kept = [file for file in files if not corpus.is_passed_over(file.name)]
-    _within(len(kept), MOST_FILES, "files", corpus)
+    _check_limit(len(kept), MOST_FILES, "files", corpus)
     return sorted(kept, key=lambda file: file.name)
 
 
-def _within(amount: int, limit: int, unit: str, corpus: Corpus) -> None:
+def _check_limit(amount: int, limit: int, unit: str, corpus: Corpus) -> None:
     if amount > limit:
         raise UsageError(
             f"{corpus.address} is too large: {amount:,} {unit}, and the limit is {limit:,}"
@@ -100,7 +114,7 @@ def _within(amount: int, limit: int, unit: str, corpus: Corpus) -> None:
 
 
 def _name_of(part: zipfile.ZipInfo) -> str:
-    """Many programs write names in UTF-8 without saying so."""
+    """Return the name of a file in a zip, where many programs use UTF-8 without saying so."""
     name = part.filename.replace("\\", "/")
     if not part.flag_bits & _UTF8_NAMES:
         with suppress(UnicodeError):
@@ -117,18 +131,20 @@ def _unpack(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> bytes:
 
 
 def _common_folder(names: list[str], students: Collection[Student]) -> str:
-    """Give the folders that all the files lie in, which name the class and no student."""
+    """Return the leading folders that all the files share, which name the class and no student."""
     common = names[0][: names[0].rfind("/") + 1]
     while common and not all(name.startswith(common) for name in names):
         common = common[: common.rfind("/", 0, -1) + 1]
     last = common.rstrip("/").rpartition("/")[2]
     if last and any(Student(last).may_be(student) for student in students):
         return common.removesuffix(f"{last}/")  # only one student has earlier work
-    return "" if "_assignsubmission_" in common else common
+    return "" if "_assignsubmission_" in common else common  # such a Moodle folder names a student
 
 
 def _read(file: _File, path: str, breaks: Breaks) -> Submission:
-    submission = Submission(printable(file.name), *student_and_title(printable(path)))
+    """Read one file, keeping any error in the submission. `path` lacks the common folder."""
+    student, title = student_and_title(printable(path))
+    submission = Submission(printable(file.name), student, title)
     try:
         if (ending := ending_of(path)) not in ENDINGS:
             raise DocumentError(f"files of this kind (.{ending[:20]}) are not read")
@@ -142,7 +158,7 @@ def _read(file: _File, path: str, breaks: Breaks) -> Submission:
 
 
 def _from_receipt(receipt: Submission, text: str, breaks: Breaks) -> Submission:
-    """Blackboard's receipt has the student's full name, and whatever was typed into its form."""
+    """Take the student's full name, and any text typed into the form, from Blackboard's receipt."""
     if name := _RECEIPT_NAME.search(text):
         # Its user name is surer than the file's, where the assignment's title may run into it.
         student = receipt.student._replace(name=name[1], identifier=name[2])
@@ -155,15 +171,20 @@ def _from_receipt(receipt: Submission, text: str, breaks: Breaks) -> Submission:
 
 
 def _with_receipts_applied(submissions: list[Submission]) -> list[Submission]:
-    """Use the receipts' full names. A bare receipt stays only if its student handed in nothing."""
-    named = {s.student.alias: s.student for s in submissions if is_blackboard_receipt(s.name)}
-    handed_in = {s.student.alias for s in submissions if s.document or s.error}
-    return [
-        replace(
-            s,
-            student=named.get(s.student.alias, s.student),
-            error=s.error or (None if s.document else "nothing was handed in"),
-        )
-        for s in submissions
-        if s.document or s.error or s.student.alias not in handed_in
-    ]
+    """Name each student as their Blackboard receipt does, and drop the receipts without text.
+
+    Such a receipt stays, as an error, only if its student handed in nothing else.
+    """
+    student_by_user_name = {
+        s.student.user_name: s.student for s in submissions if is_blackboard_receipt(s.name)
+    }
+    handed_in = {s.student.user_name for s in submissions if s.document or s.error}
+    kept = []
+    for submission in submissions:
+        user_name = submission.student.user_name
+        student = student_by_user_name.get(user_name, submission.student)
+        if submission.document or submission.error:
+            kept.append(replace(submission, student=student))
+        elif user_name not in handed_in:
+            kept.append(replace(submission, student=student, error="nothing was handed in"))
+    return kept
