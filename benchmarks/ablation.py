@@ -1,7 +1,5 @@
 """What each part of `pan21` contributes, on a fifth of the training problems and at 15 epochs."""
 
-from functools import cache
-
 from corpora import corpus
 
 from scd_ray.progress import silent
@@ -9,26 +7,12 @@ from scd_ray.storage import folder_at
 from scd_ray.training.recipe import read_recipe
 from scd_ray.training.train import prepare
 
-BASE = read_recipe("pan21").having({"epochs": 15, "development_share": 0.2})
-VARIANTS = (
-    {},
-    {"blocks": 1},
-    {"reads_topic": False},
-    {"remix": 0},
-    {"recomposed": 0},
-    {"tells": False},
-)
-
-
-@cache
-def experiment(tells):
-    levels = {"": [folder_at(corpus("pan21/train"))]}
-    return prepare(BASE.having({"tells": tells}), levels, [], silent)[""]
-
+BASE = read_recipe("pan21").with_settings({"epochs": 15, "development_share": 0.2})
+VARIANTS = ({}, {"blocks": 1}, {"reads_topic": False}, {"remix": 0}, {"recomposed": 0})
 
 if __name__ == "__main__":
+    [experiment] = prepare(BASE, {"": [folder_at(corpus("pan21/train"))]}, [], silent).values()
     for changes in VARIANTS:
-        recipe = BASE.having(changes)
-        training = experiment(recipe.settings.tells).start(recipe)
+        training = experiment.start(BASE.with_settings(changes))
         *_, mean = training.epochs()
         print(f"{changes}: {training.finish()[0].scores_in_words()}; mean {mean:.3f}", flush=True)

@@ -12,7 +12,7 @@ from measures import flagged, rate
 
 import scd_ray
 from scd_ray.report.differences import contrast
-from scd_ray.report.document_page import contrast_at
+from scd_ray.report.document_page import describe_changes
 
 
 def with_cover_text(model, essays):
@@ -39,7 +39,7 @@ def habits_shown(model, honest, mixed):
     shown = [bool(contrast(essay[:at], essay[at:]).differences) for essay, at in cuts]
     print(f"habits shown for honest essays split at random: {rate(shown)}")
     shown = [
-        any(contrast_at(a, at + 1).differences for at, change in enumerate(a.changes) if change)
+        any(c.contrast and c.contrast.differences for c in describe_changes(a).values())
         for a in model.analyze_many(mixed)
         if a.verdict == "style-change"
     ]

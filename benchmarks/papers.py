@@ -20,7 +20,7 @@ import psutil
 from corpora import SCD_RAY, corpus, problems, run
 
 import scd_ray
-from scd_ray.models.papers.attribution import attribute
+from scd_ray.papers.attribution import attribute
 
 SEARCH = """
 based_on = "deibel-features"
@@ -150,7 +150,7 @@ def vectors(scratch):
         while driver.poll() is None:
             with suppress(psutil.Error):
                 # The proportional size counts a shared page once among its sharers.
-                actors = [p for p in driver.children(recursive=True) if "ScoringActor" in p.name()]
+                actors = [p for p in driver.children(recursive=True) if "ShardActor" in p.name()]
                 peak = max(peak, sum(actor.memory_full_info().pss for actor in actors))
             time.sleep(0.5)
         assert driver.wait() == 0

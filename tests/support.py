@@ -131,7 +131,7 @@ def predict(sources, output, model="general", columns=None, **options):
     """Run in this process, and give the summary."""
     corpus = Corpus.at(sources if isinstance(sources, list) else [sources], columns or Columns())
     return batch.run(
-        corpus, folder_at(output), Scoring(read_model(model)), batch.Options(**options)
+        corpus, folder_at(output), Scoring(read_model(model)), batch.RunOptions(**options)
     )[0]
 
 

@@ -11,7 +11,7 @@ from support import run
 
 from scd_ray.pan.editions import EDITIONS
 from scd_ray.pan.evaluation import evaluate
-from scd_ray.pan.measures import confusions, diarisation_errors, macro
+from scd_ray.pan.measures import confusion_matrices, diarisation_errors, macro_scores
 from scd_ray.pan.problems import training_problems
 from scd_ray.storage import folder_at
 
@@ -29,7 +29,9 @@ def write_json(folder, name, content):
 @given(st.lists(st.tuples(st.integers(1, 5), st.integers(1, 9)), min_size=1))
 def test_measures_equal_scikit_learns(pairs):
     true, said = map(list, zip(*pairs, strict=True))
-    scores = macro(confusions([{"t": true}], [{"t": said}], "t").sum(axis=0), range(1, 5))
+    scores = macro_scores(
+        confusion_matrices([{"t": true}], [{"t": said}], "t").sum(axis=0), range(1, 5)
+    )
     expected = precision_recall_fscore_support(
         true, said, labels=[1, 2, 3, 4], average="macro", zero_division=0
     )
@@ -133,8 +135,8 @@ def test_each_edition_is_recognised_and_scored_by_its_own_rules(
 
 def test_from_2021_changes_are_averaged_over_both_labels():
     nothing = [{"changes": [0, 0]}]
-    counts = confusions(nothing, nothing, "changes").sum(axis=0)
-    assert macro(counts, EDITIONS[2024].labels("changes")).f1 == 0.5
+    counts = confusion_matrices(nothing, nothing, "changes").sum(axis=0)
+    assert macro_scores(counts, EDITIONS[2024].labels("changes")).f1 == 0.5
 
 
 def test_diarisation_errors_match_authors_first():

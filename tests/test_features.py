@@ -1,19 +1,18 @@
-import gzip
+import os
+import subprocess
+import sys
 from math import sqrt
 
-import fasttext
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import EXAMPLES
 
-from scd_ray.errors import UsageError
-from scd_ray.features.complexity import complexity, syllables
 from scd_ray.features.lexicon import WORD_CLASSES
+from scd_ray.features.lookup import index_of
 from scd_ray.features.ngrams import TOKEN, VIEWS, WORD, hash_ngrams, views_of
-from scd_ray.features.pretrained import open_vectors
-from scd_ray.storage import folder_at
+from scd_ray.features.rates import gram_rates
 
 texts = st.lists(
     st.text(st.sampled_from("aZ9 .'!é中") | st.characters(), max_size=40), min_size=1, max_size=5
@@ -45,7 +44,8 @@ def test_similarities_are_cosines_of_rarity_weighted_sets(general):
     vocabulary = general.extractor.vocabulary
     features = general.extractor.extract((EXAMPLES / "problem-1.txt").read_text().split("\n"))
     found = features.similarities(np.array([[0, 1, 2, 3]]))[:, 0]
-    sets = [set(part.tolist()) for part in np.split(features.grams, features.starts[1:-1])]
+    grams = features.grams
+    sets = [set(part.tolist()) for part in np.split(grams.values, grams.starts[1:-1])]
 
     def weight(members, view):
         return sum(
@@ -60,97 +60,45 @@ def test_similarities_are_cosines_of_rarity_weighted_sets(general):
             assert found[pair, 2 * view] == pytest.approx(6 * sqrt(cosine) - 1.5, abs=1e-3)
 
 
-def test_the_five_measures_on_a_worked_case():
-    # 9 words, 8 distinct, in 2 sentences; 11 syllables; the, on, the, it and was are function
-    # words; 8 easy words and a hard one make 11 points, 5.5 a sentence.
-    assert complexity("The cat sat on the mat. It was beautiful!") == pytest.approx(
-        (8 / sqrt(18), 4.5, 11 / 9, 5 / 9, 5.5 / 2 - 1)
-    )
-
-
-def test_linsear_write_above_twenty_and_past_a_hundred_words():
-    assert complexity("banana " * 7).linsear_write == 21 / 2
-    assert complexity("cat " * 20).linsear_write == 20 / 2 - 1
-    assert complexity(("cat " * 24 + "cat. ") * 4 + "banana " * 50).linsear_write == 25 / 2
-    assert complexity("...") == (0, 0, 0, 0, 0)
-
-
-def test_syllables():
-    expected = {
-        "make": 1,
-        "table": 2,
-        "walked": 1,
-        "wanted": 2,
-        "boxes": 2,
-        "the": 1,
-        "whale": 1,
-        "animal": 3,
-    }
-    assert {word: syllables(word) for word in expected} == expected
-
-
-@pytest.fixture(scope="module")
-def binary(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("vectors")
-    (folder / "text").write_text((EXAMPLES / "one-author.txt").read_text() + " café")
-    model = fasttext.train_unsupervised(
-        str(folder / "text"), dim=10, bucket=500, minCount=1, thread=12, verbose=0
-    )
-    model.save_model(str(folder / "model.bin"))
-    matrix = model.get_input_matrix()
-    return lambda word: matrix[model.get_subwords(word)[1]].mean(axis=0), (
-        folder / "model.bin"
-    ).read_bytes()
-
-
-@pytest.mark.parametrize("pack", [bytes, gzip.compress])
-def test_a_mapped_bin_file_gives_fasttexts_own_vectors(binary, tmp_path, pack):
-    expected, data = binary
-    (tmp_path / "v").write_bytes(pack(data))
-    vectors = open_vectors(str(tmp_path / "v"))
-    for word in ("bees", "café", "unheard", "naïveté"):
-        assert vectors.of(word) == pytest.approx(expected(word), abs=1e-6)
-
-
-@pytest.mark.parametrize("pack", [bytes, gzip.compress])
-@pytest.mark.parametrize(
-    "text", [b"2 3\nthe 1 2 3 \ncat 4 5 6 \n", b"\xef\xbb\xbfthe 1 2 3\r\ncat 4 5 6\r\n\r\n"]
-)
-def test_text_vectors(tmp_path, text, pack):
-    (tmp_path / "v").write_bytes(pack(text))
-    total, known = open_vectors(str(tmp_path / "v")).sum_of(["The", "cat", "dog"])
-    assert (total.tolist(), known) == ([5, 7, 9], 2)
-
-
-def test_vectors_on_s3(bucket, binary):
-    folder_at(bucket).write("v.bin", binary[1])
-    assert open_vectors(f"{bucket}/v.bin").of("bees") == pytest.approx(binary[0]("bees"), abs=1e-6)
-
-
-@pytest.mark.parametrize(
-    ("data", "cause"),
-    [
-        (b"3 2\na 1 2\nb 3 4\n", "cut off"),
-        (b"a 1 2 3\nb 3", "cut off"),
-        (gzip.compress(b"a 1 2 3\n" * 500)[:-9], "cut off"),
-        (b"Dear diary, today", "not fastText"),
-        (b"", "empty"),
-    ],
-)
-def test_a_bad_vector_file_names_the_cause(tmp_path, data, cause):
-    (tmp_path / "v").write_bytes(data)
-    with pytest.raises(UsageError, match=cause):
-        open_vectors(str(tmp_path / "v"))
-
-
-@pytest.mark.parametrize("size", [20, 500, 12_000])
-def test_a_cut_off_bin_file(binary, tmp_path, size):
-    (tmp_path / "v").write_bytes(binary[1][:size])
-    with pytest.raises(UsageError, match="cut off"):
-        open_vectors(str(tmp_path / "v"))
-
-
 def test_each_entry_of_the_lexicon_is_one_word():
     # Otherwise later words take a neighbour's class, and the last reads past the end of the table.
     entries = [word for members in WORD_CLASSES.values() for word in members]
     assert (views_of(hash_ngrams(entries).values) == WORD).sum() == len(entries)
+
+
+def test_every_view_hashes_as_it_did_for_the_models_of_format_2():
+    text = (
+        "The NASA iPhone 4 isn\u2019t 3rd-rate; extraordinarily, \u0416\u0443\u043a \u8bed\ud55c "
+        "(however) won't! Yes."
+    )
+    grams = np.unique(hash_ngrams([text]).values)
+    # From release 0.2.0.
+    assert [np.bitwise_xor.reduce(grams[views_of(grams) == view]) for view in range(VIEWS)] == [
+        *(142979899, 513864625, 741872245, 83488501, 1176185655),
+        *(1385437183, 1697704756, 14334555, 80987073, 2664025911),
+    ]
+
+
+@given(texts)
+def test_rates_and_registers_equal_their_definitions(general, paragraphs):
+    style, grams = general.extractor.style, hash_ngrams(paragraphs)
+    rates = gram_rates(grams, index_of(style.columns), style.ceilings).times(style.projection)
+    registers = style.registers(grams)
+    for row, own in enumerate(np.split(grams.values, grams.starts[1:-1])):
+        counts = (own[:, None] == style.columns).sum(axis=0)
+        expected = np.minimum(np.sqrt(counts / max(grams.measures[row, 0], 1)), style.ceilings)
+        assert rates[row] == pytest.approx(expected @ style.projection, abs=1e-3)
+        buckets = np.unique(own % len(style.register_weights))
+        position = style.register_weights[buckets].sum(axis=0) / sqrt(len(buckets))
+        expected = position * style.register_scale + style.register_offset
+        assert registers[row] == pytest.approx(expected, abs=1e-3)
+
+
+def test_the_first_use_explains_its_wait_and_the_second_says_nothing(tmp_path):
+    program = "from scd_ray.features.words import hash_words; hash_words(['A word.'])"
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first, second = (
+        subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True)
+        for _ in range(2)
+    )
+    assert (first.returncode, first.stderr.count(b"compiling"), second.stderr) == (0, 1, b"")

@@ -14,7 +14,7 @@ from support import ONE, TWO, paragraph
 import scd_ray
 from scd_ray.models.general.blocks import block_score, distances
 from scd_ray.models.general.parts import attribute_parts
-from scd_ray.models.general.window_authors import attribute_window
+from scd_ray.models.general.window_authors import attribute_windows
 
 
 def written_by(authors, seed=0):
@@ -45,7 +45,7 @@ def test_a_third_author_is_named_only_on_evidence(guests, authors):
     is_guest = np.array([0, 1, 0, 1, 0])
     logits = np.where(is_guest[:, None] == is_guest, 4.0, -4.0)
     logits[1, 3] = logits[3, 1] = guests
-    found = attribute_window(np.array([9.0]), logits[None], np.ones(1))
+    [found] = attribute_windows(np.array([[9.0]]), logits[None, None], np.ones((1, 1)))
     assert found.authors.tolist() == authors
 
 

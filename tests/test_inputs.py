@@ -12,10 +12,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support import ONE, TWO, paragraph, predict, run, solutions, summary, table, zipped
+from support import ONE, TWO, paragraph, predict, run, solutions, summary, table
 
 from scd_ray.batch import items
-from scd_ray.documents.formats import parse
 from scd_ray.documents.rows import Columns
 from scd_ray.errors import UsageError
 from scd_ray.storage import folder_at
@@ -255,65 +254,3 @@ def test_a_missing_document_costs_only_its_own_report(tmp_path):
     run("overview", tmp_path / "out")
     assert len(list((tmp_path / "out/reports").iterdir())) == 1
     assert "1 of their documents changed" in (tmp_path / "out/overview.html").read_text()
-
-
-def read_odt(body, styles="", header_styles=""):
-    """Read an OpenDocument file whose body follows a paragraph of ordinary prose."""
-    prefixes = {"office": "office", "text": "text", "style": "style", "fo": "xsl-fo-compatible"}
-    namespaces = " ".join(
-        f'xmlns:{prefix}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
-        for prefix, name in prefixes.items()
-    )
-    parts = {
-        "mimetype": "application/vnd.oasis.opendocument.text",
-        "META-INF/manifest.xml": "<manifest/>",
-        "content.xml": f"<office:document-content {namespaces}>"
-        f"<office:automatic-styles>{styles}</office:automatic-styles>"
-        f"<office:body><office:text><text:p>{ONE[0]}</text:p>{body}</office:text></office:body>"
-        "</office:document-content>",
-        "styles.xml": f"<office:document-styles {namespaces}>"
-        f"<office:automatic-styles>{header_styles}</office:automatic-styles>"
-        "</office:document-styles>",
-    }
-    return parse("a.odt", zipped(parts))
-
-
-def odt_style(name, properties="", family="paragraph"):
-    return f'<style:style style:name="{name}" style:family="{family}">{properties}</style:style>'
-
-
-STYLED = '<text:p text:style-name="P1">Mine.</text:p>'
-
-
-@pytest.mark.parametrize(("margin", "marked"), [("1cm", {1: "quotation"}), ("-1cm", {})])
-def test_an_odt_paragraph_that_reaches_into_the_margin_is_no_quotation(margin, marked):
-    style = odt_style("P1", f'<style:paragraph-properties fo:margin-left="{margin}"/>')
-    assert read_odt(STYLED, style).marked == marked
-
-
-WHITE = '<style:text-properties fo:color="#ffffff"/>'
-
-
-def test_the_style_of_an_odt_page_header_does_not_replace_one_of_the_same_name():
-    document = read_odt(STYLED, odt_style("P1"), header_styles=odt_style("P1", WHITE))
-    assert document.paragraphs == [ONE[0], "Mine."]
-
-
-def test_a_line_end_in_the_xml_of_an_odt_file_is_a_space():
-    document = read_odt(f"<text:p>{ONE[1]}\n<text:span>{ONE[2]}</text:span>\nEnd.</text:p>")
-    assert document.paragraphs[1:] == [f"{ONE[1]} {ONE[2]} End."]
-
-
-def test_invisible_text_within_invisible_text_hides_all_of_it():
-    span = '<text:span text:style-name="T1">two</text:span>'
-    styles = odt_style("P1", WHITE) + odt_style("T1", WHITE, family="text")
-    document = read_odt(f'<text:p text:style-name="P1">One {span} three</text:p>', styles)
-    assert document.paragraphs == [ONE[0]]
-
-
-def test_an_rtf_control_may_run_into_the_next_word():
-    assert parse("a.rtf", rb"{\rtf1\pard One \fs24two}").paragraphs == ["One two"]
-
-
-def test_unescaped_bytes_in_rtf_are_read_as_windows_saves_them():
-    assert parse("a.rtf", b"{\\rtf1\\pard It\x92s}").paragraphs == ["It\u2019s"]

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scd_ray.models.papers.attribution import attribute
-from scd_ray.models.papers.nath import DISTANCES, Siamese, words_of
+from scd_ray.papers.attribution import attribute
+from scd_ray.papers.nath.model import DISTANCES, Siamese, words_of
 from scd_ray.training.recipe import read_recipe
 
 

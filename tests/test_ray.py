@@ -160,7 +160,7 @@ def test_a_private_ray_is_told_to_contact_nothing(tmp_path):
     python(
         """
         import os, pathlib, sys
-        from scd_ray.batch.cluster import ray_running
+        from scd_ray.cluster import ray_running
 
         class Recorder:
             # Stands in for Ray, so that a lapse sends no real probe.

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from scd_ray.batch.job import Job
 from scd_ray.batch.journal import Journal
+from scd_ray.batch.names import printable
 from scd_ray.batch.plan import Plan
 from scd_ray.batch.results import (
     conform_to_schema,
@@ -19,7 +20,6 @@ from scd_ray.batch.results import (
 )
 from scd_ray.batch.shard_rows import ShardRows
 from scd_ray.batch.shards import ShardRecord, Task, solutions_digest
-from scd_ray.documents.corpus import printable
 from scd_ray.documents.formats import is_surely_a_table, table_format
 from scd_ray.documents.rows import MissingColumnError
 
@@ -130,12 +130,12 @@ def _unlisted_rows(
 ) -> pa.Table:
     """Return the rows of documents that are not listed but may exist, and mark them unreadable."""
 
-    def why_out_of_reach(document: str) -> str | None:
+    def why_unreachable(document: str) -> str | None:
         if not task.shard.table:
-            return job.corpus.why_out_of_reach(document)
+            return job.corpus.why_unreachable(document)
         return str(table_error) if table_error else task.reason_to_keep
 
-    reasons = plan.unlisted_to_keep(lambda document: document in rows.positions, why_out_of_reach)
+    reasons = plan.unlisted_to_keep(lambda document: document in rows.positions, why_unreachable)
     rows.unreadable |= reasons
     positions = [plan.stored_rows[document].position for document in reasons]
     results = _with_column(rows.take(positions), "unreadable", list(reasons.values()))

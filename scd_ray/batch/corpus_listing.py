@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
 
-from scd_ray.batch.names import OUTPUT_FILE_PATTERN, STATE_FOLDER, bucket_of, file_stem
-from scd_ray.documents.corpus import Corpus, printable
+from scd_ray.batch.names import OUTPUT_FILE_PATTERN, STATE_FOLDER, bucket_of, file_stem, printable
+from scd_ray.documents.corpus import Corpus
 from scd_ray.documents.formats import ENDINGS, ending_of, table_format
 from scd_ray.errors import UsageError
 from scd_ray.storage import Entry, Folder

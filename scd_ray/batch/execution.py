@@ -4,17 +4,18 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from scd_ray.batch.cluster import (
+from scd_ray.batch.job import Job
+from scd_ray.batch.journal import JOURNAL_FOLDER, count_journal_rows
+from scd_ray.batch.shards import ShardRecord, Task
+from scd_ray.batch.worker import Worker
+from scd_ray.cluster import (
     RayUnavailableError,
     cluster_cores,
     in_ray_job,
     ray_running,
     usable_cores,
 )
-from scd_ray.batch.job import Job
-from scd_ray.batch.journal import JOURNAL_FOLDER, count_journal_rows
-from scd_ray.batch.shards import ShardRecord, Task
-from scd_ray.batch.worker import Worker
+from scd_ray.kinds import KINDS
 from scd_ray.progress import Progress
 from scd_ray.storage import LocalFolder
 
@@ -22,13 +23,12 @@ from scd_ray.storage import LocalFolder
 _RAY_START_SECONDS = 10
 _BYTES_PER_SECOND = 4_000_000
 _S3_SLOWDOWN = 2
-_PAPER_MODEL_SLOWDOWN = 8
 _CLUSTER_WORKERS = 8  # assumed, since a cluster's size may change
 
 
 @dataclass(frozen=True)
-class Where:
-    """A `Where` holds the user's choice of how many Ray workers to use, and on which cluster."""
+class RayOptions:
+    """The user's choice of how many Ray workers to use, and on which cluster."""
 
     workers: int | None = None
     address: str | None = None
@@ -55,10 +55,10 @@ class Execution:
     """An execution runs a job's tasks and shows their progress."""
 
     def __init__(
-        self, job: Job, where: Where, progress: Progress, check_lock: Callable[[], None]
+        self, job: Job, ray_options: RayOptions, progress: Progress, check_lock: Callable[[], None]
     ) -> None:
         self._job = job
-        self._where = where
+        self._ray_options = ray_options
         self._progress = progress
         self._check_lock = check_lock
         self._shard_count = self._shards_done = self._documents_done = 0
@@ -74,13 +74,15 @@ class Execution:
         """
         self._shard_count = len(tasks)
         self._shards_done = 0
-        is_asked = self._where.asks_for_ray
+        is_asked = self._ray_options.asks_for_ray
         self._show_progress()
         with ExitStack() as stack:
             on_ray = is_asked or was_interrupted or self._ray_is_faster(tasks, new_bytes)
             try:
                 if on_ray:
-                    stack.enter_context(ray_running(self._where.address, self._where.workers))
+                    stack.enter_context(
+                        ray_running(self._ray_options.address, self._ray_options.workers)
+                    )
             except RayUnavailableError as error:
                 if is_asked:
                     raise
@@ -116,10 +118,10 @@ class Execution:
             else:
                 self._progress("Waiting", note="for the Ray cluster to have a free CPU")
 
-        for task, record in run_on_ray(self._job, tasks, self._where.workers, watch):
+        for task, record in run_on_ray(self._job, tasks, self._ray_options.workers, watch):
             self._documents_done += record.changes["processed"]
             yield task, record
-        self.workers = self._where.workers or cluster_cores()
+        self.workers = self._ray_options.workers or cluster_cores()
 
     def _show_progress(self, documents_in_journals: int = 0) -> None:
         note = f"shards, {self._documents_done + documents_in_journals:,} documents"
@@ -128,9 +130,7 @@ class Execution:
     def _ray_is_faster(self, tasks: list[Task], new_bytes: int) -> bool:
         """Tell whether working in parallel would save more time than Ray takes to start."""
         job = self._job
-        seconds = new_bytes / _BYTES_PER_SECOND
-        if job.question.model.manifest.kind not in ("general", "all-pairs"):
-            seconds *= _PAPER_MODEL_SLOWDOWN
+        seconds = new_bytes / _BYTES_PER_SECOND * KINDS[job.question.model.manifest.kind].slowdown
         folders = (job.corpus.inputs[0].folder, job.output.folder)
         if not all(isinstance(folder, LocalFolder) for folder in folders):
             seconds *= _S3_SLOWDOWN

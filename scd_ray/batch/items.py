@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from scd_ray.batch.names import file_stem, row_stem
+from scd_ray.batch.names import file_stem, printable, row_stem
 from scd_ray.batch.shards import solution_folder
-from scd_ray.documents.corpus import Corpus, printable
+from scd_ray.documents.corpus import Corpus
 from scd_ray.documents.document import Document
 from scd_ray.documents.formats import parse
 from scd_ray.documents.rows import Row, document_in

@@ -8,7 +8,7 @@ from scd_ray.pan.editions import level_folders
 from scd_ray.storage import folder_at
 
 
-class Addresses(NamedTuple):
+class RunAddresses(NamedTuple):
     """These addresses say what one run reads, where it writes and which model it uses."""
 
     inputs: list[str]
@@ -16,7 +16,7 @@ class Addresses(NamedTuple):
     model: str
 
 
-def runs_of(asked: Addresses, by_level: bool) -> list[Addresses]:
+def runs_by_level(asked: RunAddresses, by_level: bool) -> list[RunAddresses]:
     """Return the one run that was asked for, or one run for each of PAN's levels.
 
     Levels are scored apart if `by_level` is set, or if the model's folder has a model for each.
@@ -39,7 +39,7 @@ def runs_of(asked: Addresses, by_level: bool) -> list[Addresses]:
             f"{asked.model} has no model for {min(without_model)}, only for {', '.join(models)}"
         )
     return [
-        Addresses(
+        RunAddresses(
             inputs=[source.address_of(folder)],
             output=output.address_of(level),
             model=models.get(level, asked.model),

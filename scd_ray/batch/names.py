@@ -70,3 +70,8 @@ def _safe_name(name: str) -> str:
     if may_be_too_long and len(encoded := safe.encode()) > _MOST_NAME_BYTES:
         return f"{encoded[:_SHORTENED_NAME_BYTES].decode(errors='ignore')}~{digest(name)}"
     return safe
+
+
+def printable(name: str) -> str:
+    """Escape a name that is not UTF-8, since no table could hold it as it is."""
+    return name if name.isascii() else name.encode(errors="backslashreplace").decode()

@@ -21,7 +21,7 @@ from scd_ray.documents.rows import Columns
 from scd_ray.errors import ScdError, UsageError
 from scd_ray.models.analysis import Analysis, Evidence, Verdict
 from scd_ray.models.folder import DEFAULT, read_model
-from scd_ray.report.document_page import Context, document_page
+from scd_ray.report.document_page import DocumentContext, document_page
 from scd_ray.report.overview_page import NOT_READ, OverviewRow, overview_page
 from scd_ray.report.pages import check_replaceable, delete_other_reports, report_name, save_page
 from scd_ray.storage import Entry, Folder
@@ -142,7 +142,7 @@ def _make_reports(
         if not (document := _document_as_scored(corpus, item, result)):
             continue
         missing -= 1
-        context = Context(
+        context = DocumentContext(
             result["document"],
             recorded_author=document.recorded_author,
             overview=f"../{quote(page)}",

@@ -76,14 +76,14 @@ class Plan:
         return row
 
     def unlisted_to_keep(
-        self, is_listed: Callable[[str], bool], why_out_of_reach: Callable[[str], str | None]
+        self, is_listed: Callable[[str], bool], why_unreachable: Callable[[str], str | None]
     ) -> dict[str, str]:
         """Return the scored documents that are not listed but may exist, each with the reason."""
         kept = {}
         for document, row in self.stored_rows.items():
             if row.status != "scored" or is_listed(document):
                 continue
-            if reason := why_out_of_reach(document):
+            if reason := why_unreachable(document):
                 kept[document] = reason
         return kept
 

@@ -17,7 +17,7 @@ import pyarrow as pa
 import scd_ray
 from scd_ray.batch.commit import FAILURES_SHOWN
 from scd_ray.batch.corpus_listing import CorpusListing
-from scd_ray.batch.execution import Execution, Where
+from scd_ray.batch.execution import Execution, RayOptions
 from scd_ray.batch.job import Job, Question
 from scd_ray.batch.migration import migrate_format_1, split_shards
 from scd_ray.batch.names import PART_PATTERN, RUNS, SUMMARY
@@ -48,10 +48,10 @@ _UNCHANGED_COST = 0.05  # of checking that a document is unchanged, relative to 
 
 
 @dataclass(frozen=True)
-class Options:
+class RunOptions:
     """The options say where a run works, what it writes, and what it does over again."""
 
-    where: Where = field(default_factory=Where)
+    ray_options: RayOptions = field(default_factory=RayOptions)
     solutions: bool = True  # whether to write them, beside the results table
     retry_failed: bool = False
     rescore: bool = False
@@ -62,7 +62,7 @@ def run(
     corpus: Corpus,
     folder: Folder,
     question: Question,
-    options: Options,
+    options: RunOptions,
     progress: Progress = silent,
 ) -> tuple[Summary, dict[str, str]]:
     """Answer the question for every new or changed document, and store the results in `folder`.
@@ -96,8 +96,8 @@ def run(
             retries_failures=options.retry_failed,
             rescores=options.rescore,
         )
-        execution = Execution(job, options.where, progress, check_lock)
-        records = _bring_up_to_date(job, state, corpus_listing, options.where, execution)
+        execution = Execution(job, options.ray_options, progress, check_lock)
+        records = _bring_up_to_date(job, state, corpus_listing, options.ray_options, execution)
         _give_the_parts_one_schema(job, records)
         check_lock()
         summary = _summarize(job, corpus_listing, records, execution.workers, started)
@@ -133,10 +133,14 @@ def _check_a_lone_table(corpus: Corpus, corpus_listing: CorpusListing) -> None:
 
 
 def _bring_up_to_date(
-    job: Job, state: State, corpus_listing: CorpusListing, where: Where, execution: Execution
+    job: Job,
+    state: State,
+    corpus_listing: CorpusListing,
+    ray_options: RayOptions,
+    execution: Execution,
 ) -> dict[Shard, ShardRecord]:
     """Run every shard that is out of date, and return the records of all shards."""
-    _settle_shard_counts(job, state, corpus_listing, where)
+    _settle_shard_counts(job, state, corpus_listing, ray_options)
     output_listing = OutputListing(job, corpus_listing, state.shard_counts)
     _delete_leftovers(job, state, output_listing)
 
@@ -186,7 +190,7 @@ def _with_reasons_to_keep(
             reason = f"it is gone, but may now be {shard.table}, which cannot be read"
             break
     return [
-        replace(task, reason_to_keep=corpus.why_out_of_reach(task.shard.table) or reason)
+        replace(task, reason_to_keep=corpus.why_unreachable(task.shard.table) or reason)
         for task in gone
     ]
 
@@ -221,7 +225,7 @@ def _may_hold_rows(corpus: Corpus, table: str, was_a_table: bool) -> bool:
 
 
 def _settle_shard_counts(
-    job: Job, state: State, corpus_listing: CorpusListing, where: Where
+    job: Job, state: State, corpus_listing: CorpusListing, ray_options: RayOptions
 ) -> None:
     """Decide and store how the corpus is sharded, and move stored rows if that has changed."""
     for table in state.shard_counts:
@@ -229,7 +233,7 @@ def _settle_shard_counts(
         has_vanished = table != FILES and table not in corpus_listing.tables
         if has_vanished and (archive := corpus_listing.find_repacked(table)):
             corpus_listing.tables[archive.name] = archive
-    wanted = wanted_shard_counts(corpus_listing, where.expected_workers)
+    wanted = wanted_shard_counts(corpus_listing, ray_options.expected_workers)
     if state.format < FORMAT:
         migrate_format_1(job, state, wanted)
     state.shard_counts = wanted | state.shard_counts

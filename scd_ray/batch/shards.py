@@ -6,8 +6,8 @@ the corpus changes, and puts repeated ids and clashing names where one worker se
 
 from dataclasses import dataclass
 
-from scd_ray.batch.names import bucket_of, digest, mirrored_folder
-from scd_ray.documents.corpus import Corpus, printable
+from scd_ray.batch.names import bucket_of, digest, mirrored_folder, printable
+from scd_ray.documents.corpus import Corpus
 
 FILES = ""  # in place of a table's name, for the shards of single files
 

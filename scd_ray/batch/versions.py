@@ -5,7 +5,7 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
-_PACKAGES = ("documents", "features", "models")
+_PACKAGES = ("documents", "features", "models", "papers")
 # These libraries decide what text a file holds, or where a long text is divided.
 _LIBRARIES = "lxml markdown-it-py mdit-py-plugins odfdo pypdfium2 ruptures striprtf trafilatura"
 

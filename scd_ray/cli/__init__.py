@@ -13,6 +13,7 @@ from scd_ray.cli import adapt, evaluate, explain, overview, predict, review, tra
 from scd_ray.cli.console import say
 from scd_ray.errors import DocumentError, ScdError, UsageError
 
+_DOCUMENT_FAILED, _WRONG_CALL, _BROKE_OFF = 1, 2, 3  # exit statuses
 _INTERRUPTED = (130, signal.SIGTERM)  # as Typer and Ray exit
 
 app = typer.Typer(
@@ -55,6 +56,7 @@ def _about(
 
 
 def main() -> None:
+    """Run the command line, and turn each expected failure into one line and an exit status."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
     os.environ["KERAS_BACKEND"] = "tensorflow"
@@ -65,16 +67,20 @@ def main() -> None:
         app()
     except SystemExit as stop:
         if stop.code in _INTERRUPTED:
-            _fail("stopped; predict and tune go on from their finished work when run again", 3)
+            _fail(
+                "stopped; predict and tune go on from their finished work when run again",
+                _BROKE_OFF,
+            )
         raise
+    except UsageError as error:
+        _fail(str(error), _WRONG_CALL)
+    except DocumentError as error:
+        _fail(str(error), _DOCUMENT_FAILED)
     except (ScdError, OSError) as error:
-        _fail(
-            str(error),
-            2 if isinstance(error, UsageError) else 1 if isinstance(error, DocumentError) else 3,
-        )
+        _fail(str(error), _BROKE_OFF)
     except Exception:
         sys.excepthook(*sys.exc_info())
-        sys.exit(3)
+        sys.exit(_BROKE_OFF)
 
 
 def _fail(message: str, status: int) -> None:

@@ -1,11 +1,12 @@
+"""The `adapt` command."""
+
 from typing import Annotated
 
 from typer import Option
 
 from scd_ray.cli import options
-from scd_ray.cli.console import progress_display
+from scd_ray.cli.console import progress_display, show
 from scd_ray.documents.document import Breaks
-from scd_ray.report.text import harmless
 
 
 def adapt(
@@ -22,23 +23,15 @@ def adapt(
     force: options.Force = False,
 ) -> None:
     """Make a model for your own genre, from unlabelled, mostly single-author documents."""
-    from scd_ray.batch.execution import Where
-    from scd_ray.batch.sampling import read_sample
+    from scd_ray.batch.adapting import adapt_to_corpus
+    from scd_ray.batch.execution import RayOptions
     from scd_ray.documents.corpus import Corpus
     from scd_ray.documents.rows import Columns
-    from scd_ray.models.folder import check_destination, read_model, save
-    from scd_ray.models.general.model import start_general
+    from scd_ray.models.folder import read_model
     from scd_ray.storage import folder_at
-    from scd_ray.training.general import adaptation
 
-    base, folder = read_model(model), folder_at(output)
-    start_general(base, "adapt")  # so that an unfit model fails before the corpus is read
+    base, folder, ray_options = read_model(model), folder_at(output), RayOptions(workers, address)
     corpus = Corpus.at(sources, Columns(id_column, text_column, author_column), paragraphs)
-    check_destination(folder, force)
     with progress_display() as progress:
-        progress("Reading")
-        sample = read_sample(corpus, seed or 0, Where(workers, address))
-        adapted = adaptation.adapt(base, sample, seed or 0, progress)
-    save(adapted.manifest, adapted.files, folder)
-    print(adapted.in_words())
-    print(harmless(f"Saved {folder.address}; use it with --model."))
+        adapted = adapt_to_corpus(base, corpus, folder, force, seed or 0, ray_options, progress)
+    show(adapted.in_words(), f"Saved {folder.address}; use it with --model.")

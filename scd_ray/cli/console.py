@@ -1,4 +1,4 @@
-"""Messages and progress, on standard error: a bar on a terminal, and plain lines in a log."""
+"""Print a command's results, messages and progress."""
 
 import sys
 import time
@@ -6,22 +6,30 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from scd_ray.progress import Progress
-from scd_ray.report.text import harmless
+from scd_ray.report.text import safe_to_show
 
 _LOG_SECONDS = 10
 
 
 def say(message: str) -> None:
-    print(harmless(message), file=sys.stderr, flush=True)
+    """Print a message on standard error."""
+    print(safe_to_show(message), file=sys.stderr, flush=True)
+
+
+def show(*lines: str) -> None:
+    """Print a command's result on standard output."""
+    for line in lines:
+        print(safe_to_show(line))
 
 
 def show_summary(lines: Iterable[str], failures: Mapping[str, str]) -> None:
-    for line in (*(f"Failed: {name}: {error}" for name, error in failures.items()), *lines):
-        print(harmless(line))
+    """Print the documents that failed, and then the summary of a run."""
+    show(*(f"Failed: {name}: {error}" for name, error in failures.items()), *lines)
 
 
 @contextmanager
 def progress_display() -> Iterator[Progress]:
+    """Show progress on standard error: as a bar on a terminal, and as plain lines in a log."""
     if not sys.stderr.isatty():
         yield _Lines()
         return
@@ -37,21 +45,22 @@ def progress_display() -> Iterator[Progress]:
         transient=True,
     ) as bar:
 
-        def show(stage: str, done: int = 0, total: int = 0, note: str = "") -> None:
+        def update(stage: str, done: int = 0, total: int = 0, note: str = "") -> None:
             if note and not total:
                 say(note)
             if not bar.tasks or bar.tasks[0].description != stage:
                 for task in bar.task_ids:
                     bar.remove_task(task)
                 bar.add_task(stage, total=total or None, note="")
-            bar.update(
-                bar.task_ids[0], completed=done, note=f"{done:,}/{total:,} {note}" if total else ""
-            )
+            count = f"{done:,}/{total:,} {note}" if total else ""
+            bar.update(bar.task_ids[0], completed=done, note=count)
 
-        yield show
+        yield update
 
 
 class _Lines:
+    """Prints a line at each new stage, and every few seconds within one."""
+
     def __init__(self) -> None:
         self._stage, self._shown = "", 0.0
 

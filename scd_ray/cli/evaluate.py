@@ -1,8 +1,10 @@
+"""The `evaluate` command."""
+
 from typing import Annotated
 
 from typer import Exit, Option
 
-from scd_ray.cli.console import say
+from scd_ray.cli.console import say, show
 
 _FAULTS_SHOWN = 50
 
@@ -19,29 +21,16 @@ def evaluate(
 ) -> None:
     """Score solutions by PAN's official measures."""
     from scd_ray.pan import evaluation
+    from scd_ray.report.scores import format_evaluation
     from scd_ray.storage import folder_at
 
     result = evaluation.evaluate(folder_at(solutions), folder_at(truth), edition)
     if result.faults:
         for fault in result.faults[:_FAULTS_SHOWN]:
             say(fault)
-        say(
-            f"scd-ray: nothing was scored, since {len(result.faults):,} solutions are missing or "
-            f"wrong"
-        )
+        count = len(result.faults)
+        say(f"scd-ray: nothing was scored, since {count:,} solutions are missing or wrong")
         raise Exit(1)
-    print(
-        f"{'':32}{'Documents':>10}{'Macro F1':>10}{'95% interval':>16}"
-        f"{'Precision':>11}{'Recall':>8}{'Accuracy':>10}"
-    )
-    for level, task, documents, (f1, precision, recall, accuracy), (low, high) in result.lines:
-        name = f"{level} {task}".strip()
-        print(
-            f"{name:32}{documents:10,}{f1:10.3f}{low:10.3f}-{high:.3f}"
-            f"{precision:11.3f}{recall:8.3f}{accuracy:10.3f}"
-        )
-    print()
-    for key, value in result.official.items():
-        print(f"{key}: {value}")
+    show(*format_evaluation(result))
     if output:
         folder_at(output).write(result.edition.result_file, result.result_file())

@@ -1,9 +1,10 @@
+"""The `overview` command."""
+
 from typing import Annotated
 
 from typer import Argument, Option
 
-from scd_ray.cli.console import say
-from scd_ray.report.text import harmless
+from scd_ray.cli.console import say, show
 
 _SHOWN = 10
 
@@ -30,5 +31,5 @@ def overview(
     results = folder_at(output.rstrip("/").removesuffix(RESULTS) or ".")
     folder, page = file_at(html) if html else (results, OVERVIEW)
     for row in write_overview(results, folder, page, reports)[:_SHOWN]:
-        print(harmless(f"{percent(row.probability or 0):>5}  {row.verdict:16} {row.document}"))
+        show(f"{percent(row.probability or 0):>5}  {row.verdict:16} {row.document}")
     say(f"Wrote {folder.address_of(page)}, which also lists the inconclusive and failed documents")

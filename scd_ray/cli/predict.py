@@ -1,3 +1,5 @@
+"""The `predict` command."""
+
 from typing import Annotated
 
 from typer import Exit, Option
@@ -35,9 +37,9 @@ def predict(
     ] = False,
 ) -> None:
     """Score a corpus. A second run scores only what is new or changed."""
-    from scd_ray.batch.execution import Where
-    from scd_ray.batch.levels import Addresses, runs_of
-    from scd_ray.batch.run import Options, run
+    from scd_ray.batch.execution import RayOptions
+    from scd_ray.batch.levels import RunAddresses, runs_by_level
+    from scd_ray.batch.run import RunOptions, run
     from scd_ray.batch.scoring import Scoring
     from scd_ray.documents.corpus import Corpus
     from scd_ray.documents.rows import Columns
@@ -45,9 +47,11 @@ def predict(
     from scd_ray.storage import folder_at
 
     columns = Columns(id_column, text_column, kept=options.names_in(keep_columns))
-    chosen = Options(Where(workers, address), not table_only, retry_failed, rescore, input_moved)
+    chosen = RunOptions(
+        RayOptions(workers, address), not table_only, retry_failed, rescore, input_moved
+    )
     needs_attention = False
-    for asked in runs_of(Addresses(sources, output, model), levels):
+    for asked in runs_by_level(RunAddresses(sources, output, model), levels):
         scoring = Scoring(read_model(asked.model, false_alarm_rate))
         corpus = Corpus.at(asked.inputs, columns, paragraphs)
         with progress_display() as progress:

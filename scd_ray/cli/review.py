@@ -1,3 +1,5 @@
+"""The `review` command."""
+
 from typing import Annotated
 
 from typer import Argument, Exit, Option
@@ -22,21 +24,13 @@ def review(
 ) -> None:
     """Turn a class's submissions into an overview, a report on each, and a spreadsheet."""
     from scd_ray.models.folder import read_model
-    from scd_ray.review.pages import check_output, write_pages
-    from scd_ray.review.review import review_class
-    from scd_ray.review.submissions import read_submissions
+    from scd_ray.review.run import run_review
     from scd_ray.storage import folder_at
 
     saved, folder = read_model(model, false_alarm_rate), folder_at(output)
-    check_output(folder, [submissions, *(references or ())])
     with progress_display() as progress:
-        handed_in = read_submissions(submissions, folder, paragraphs, progress)
-        students = {submission.student for submission in handed_in}
-        earlier = [
-            read_submissions(r, folder, paragraphs, progress, students) for r in references or ()
-        ]
-        found = review_class(handed_in, [s for work in earlier for s in work], saved, progress)
-        lines = write_pages(found, folder, progress)
-    failures = {s.name: s.error for s in handed_in if s.error}
+        lines, failures = run_review(
+            submissions, references or [], paragraphs, saved, folder, progress
+        )
     show_summary(lines, failures)
     raise Exit(int(bool(failures)))

@@ -1,6 +1,7 @@
+"""The `train` command."""
+
 from scd_ray.cli import options
-from scd_ray.cli.console import progress_display
-from scd_ray.report.text import harmless
+from scd_ray.cli.console import progress_display, show
 
 
 def train(
@@ -14,25 +15,13 @@ def train(
     force: options.Force = False,
 ) -> None:
     """Train a model. Subfolders named validation or test are never trained on."""
-    from scd_ray.models.folder import check_destination
     from scd_ray.storage import folder_at
-    from scd_ray.training import train as training
     from scd_ray.training.recipe import chosen_recipe
+    from scd_ray.training.train import train_models
 
     chosen = chosen_recipe(recipe, settings or (), seed, vectors)
-    inputs, folder = [folder_at(address) for address in problems], folder_at(output)
-    levels = training.levels_in(inputs) if chosen.per_level else {"": inputs}
-    check_destination(folder, force)
-    others = [folder_at(address) for address in pretrain or ()]
+    inputs, others = list(map(folder_at, problems)), list(map(folder_at, pretrain or ()))
     with progress_display() as progress:
-        experiments = training.prepare(chosen, levels, others, progress)
-    for level, experiment in experiments.items():
-        destination = folder_at(folder.address_of(level))
-        with progress_display() as progress:
-            manifest = training.train(chosen, experiment, destination, progress)
-        print(
-            harmless(
-                f"Saved {destination.address}. On the development split: "
-                f"{manifest.scores_in_words()}"
-            )
-        )
+        saved = train_models(chosen, inputs, others, folder_at(output), force, progress)
+    for address, manifest in saved.items():
+        show(f"Saved {address}. On the development split: {manifest.scores_in_words()}")

@@ -1,11 +1,12 @@
+"""The `tune` command."""
+
 import os
 from typing import Annotated
 
 from typer import Option
 
 from scd_ray.cli import options
-from scd_ray.cli.console import progress_display, say
-from scd_ray.report.text import harmless
+from scd_ray.cli.console import progress_display, show
 
 
 def tune(
@@ -25,37 +26,17 @@ def tune(
     force: options.Force = False,
 ) -> None:
     """Search a recipe's grid of settings on Ray Tune. The same command resumes a search."""
-    from scd_ray.batch.cluster import ONE_THREAD, ray_running
-    from scd_ray.models.folder import check_destination
-    from scd_ray.storage import folder_at
-    from scd_ray.training import search, trials
-    from scd_ray.training import train as training
-    from scd_ray.training.recipe import chosen_recipe
+    from scd_ray.cluster import ONE_THREAD_VARIABLES
 
-    os.environ.update(ONE_THREAD)  # as in the trials, so that the best one is repeated exactly
+    # As in the trials, so that the best one is repeated exactly. NumPy reads these on import.
+    os.environ.update(ONE_THREAD_VARIABLES)
+    from scd_ray.storage import folder_at
+    from scd_ray.training.recipe import chosen_recipe
+    from scd_ray.training.search import SearchOptions, search
+
     chosen = chosen_recipe(recipe, settings or (), seed, vectors)
-    inputs, folder = [folder_at(address) for address in problems], folder_at(output)
-    others = [folder_at(address) for address in pretrain or ()]
-    resumed = trials.is_resumable(chosen, inputs + others, folder)
-    choices = search.choices_of(chosen, samples)
-    check_destination(folder, force or resumed)
-    left = trials.unfinished(choices, folder)
-    say(f"{len(choices):,} trials, {len(left):,} still to run")
+    inputs, others = list(map(folder_at, problems)), list(map(folder_at, pretrain or ()))
+    search_options = SearchOptions(samples, workers, address, overwrite=force)
     with progress_display() as progress:
-        experiment = training.prepare(chosen, {"": inputs}, others, progress)[""]
-        if not resumed:
-            trials.begin(chosen, inputs + others, folder)
-        if left:
-            with ray_running(address, workers) as count:
-                search.run_trials(chosen, experiment, left, folder, bool(samples), count, progress)
-        table, best = trials.tabulate(choices, folder)
-        manifest = training.train(chosen.having(best), experiment, folder, progress)
-    print(table.drop(columns=["started", "error"]).head(10).to_string(index=False))
-    if failed := int((table["status"] == "failed").sum()) + len(choices) - len(table):
-        print(f"{failed:,} trials failed; the same command tries them again.")
-    print(
-        harmless(
-            f"Saved the best model and {trials.TABLE} in {folder.address}: "
-            f"{manifest.scores_in_words()}"
-        )
-    )
+        outcome = search(chosen, inputs, others, folder_at(output), search_options, progress)
+    show(*outcome.lines())

@@ -1,3 +1,5 @@
+"""The `verify` command."""
+
 from typing import Annotated
 
 from typer import Exit, Option
@@ -32,8 +34,8 @@ def verify(
 
     The writer is the name of the document's first subfolder, or is in a table's column.
     """
-    from scd_ray.batch.execution import Where
-    from scd_ray.batch.run import Options, run
+    from scd_ray.batch.execution import RayOptions
+    from scd_ray.batch.run import RunOptions, run
     from scd_ray.batch.verifying import Verifying
     from scd_ray.documents.corpus import Corpus
     from scd_ray.documents.rows import Columns
@@ -44,7 +46,7 @@ def verify(
     verifying = Verifying.against(known, read_model(model, false_alarm_rate))
     columns = Columns(id_column, text_column, author_column, options.names_in(keep_columns))
     corpus = Corpus.at(sources, columns, paragraphs)
-    chosen = Options(Where(workers, address), False, retry_failed, rescore, input_moved)
+    chosen = RunOptions(RayOptions(workers, address), False, retry_failed, rescore, input_moved)
     with progress_display() as progress:
         summary, failures = run(corpus, folder_at(output), verifying, chosen, progress)
     show_summary(summary.lines(output), failures)

@@ -5,12 +5,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
+from itertools import permutations
 
 from scd_ray.documents.document import MOST_BYTES, Breaks, within_limit
 from scd_ray.documents.rows import Columns
 from scd_ray.errors import StorageError, UsageError
 from scd_ray.storage import Address, Entry, Folder, file_at, folder_at
 
+# Hidden files, what programs leave beside documents, and the files of PAN that are no problems.
 _PASSED_OVER = re.compile(
     r"(?:^|/)(?:\.(?!\.?/)|~\$|__MACOSX/"
     r"|(?:Thumbs\.db|desktop\.ini|_SUCCESS|(?:truth|solution)-[^/]*\.json)$)",
@@ -21,6 +23,8 @@ _WILDCARD = re.compile(r"[*?\[]")
 
 @dataclass(frozen=True)
 class Input:
+    """One thing that the user named: a folder, a single file, or a glob."""
+
     folder: Folder
     file: str | None = None  # if it is just one
     glob: str | None = None
@@ -28,6 +32,7 @@ class Input:
 
     @classmethod
     def at(cls, address: Address) -> "Input":
+        """Find out what an address names."""
         address = os.fspath(address)
         if address.removeprefix("s3://").count("/") or not address.startswith("s3://"):
             parent, name = file_at(address)
@@ -46,6 +51,7 @@ class Input:
         return self.folder.address_of(within) if within else self.folder.address
 
     def entries(self) -> Iterator[Entry]:
+        """Yield its files, under the names that they have in the corpus."""
         found = filter(None, [self.folder.entry(self.file)]) if self.file else self.folder.entries()
         for entry in found:
             if not self.glob or _matches(entry.name.split("/"), self.glob.split("/")):
@@ -54,6 +60,8 @@ class Input:
 
 @dataclass(frozen=True)
 class Corpus:
+    """All the inputs of a run, and how their files are to be read."""
+
     inputs: tuple[Input, ...]
     columns: Columns = field(default_factory=Columns)
     breaks: Breaks = Breaks.AUTO
@@ -62,6 +70,7 @@ class Corpus:
     def at(
         cls, addresses: Sequence[Address], columns: Columns, breaks: Breaks = Breaks.AUTO
     ) -> "Corpus":
+        """Gather the inputs at these addresses, and refuse one that lies inside another."""
         inputs = {found.address: found for found in map(Input.at, addresses)}
         for address in inputs:
             if outer := next((o for o in inputs if address.startswith(f"{o}/")), None):
@@ -74,6 +83,7 @@ class Corpus:
 
     @property
     def only_file(self) -> str | None:
+        """The name of the file, if the corpus is just one."""
         return self.inputs[0].file if len(self.inputs) == 1 else None
 
     def is_named_alone(self, name: str) -> bool:
@@ -81,6 +91,7 @@ class Corpus:
         return any(source.file and source.prefix + source.file == name for source in self.inputs)
 
     def is_passed_over(self, name: str) -> bool:
+        """Tell whether a file is of a kind that is never a document."""
         return bool(_PASSED_OVER.search(name)) and not self.is_named_alone(name)
 
     def entries(self) -> Iterator[Entry]:
@@ -102,7 +113,10 @@ class Corpus:
         raise FileNotFoundError(name)
 
     def read(self, entry: Entry) -> bytes:
-        """A DocumentError is permanent. A StorageError is retried by the next run."""
+        """Return a file's bytes.
+
+        A DocumentError is permanent. A StorageError may not recur.
+        """
         if entry.name.endswith("/"):
             raise StorageError("the folder cannot be listed")
         within_limit(entry.size, MOST_BYTES, "bytes")
@@ -113,21 +127,17 @@ class Corpus:
             raise StorageError("the file has gone, or is a broken link") from None
 
     def address_of(self, name: str) -> str:
+        """Return the full address of one of the corpus's files."""
         folder, within = self.locate(name)
         return folder.address_of(within)
 
-    def why_out_of_reach(self, name: str) -> str | None:
+    def why_unreachable(self, name: str) -> str | None:
         """Say why a file that is not listed may still exist, as under a mount that is missing."""
         try:
             folder, within = self.locate(name)
         except FileNotFoundError:
             return None
-        return folder.why_out_of_reach(within)
-
-
-def printable(name: str) -> str:
-    """A name that is not UTF-8 gets escapes, as no table could hold it."""
-    return name if name.isascii() else name.encode(errors="backslashreplace").decode()
+        return folder.why_unreachable(within)
 
 
 def _matches(parts: list[str], pattern: list[str]) -> bool:
@@ -144,17 +154,15 @@ def _kept_apart(inputs: list[Input]) -> tuple[Input, ...]:
     if len(inputs) == 1:
         return tuple(inputs)
     paths = [
-        [*filter(None, re.split("[/:]", i.folder.address)), *filter(None, [i.file])] for i in inputs
+        [part for part in (*re.split("[/:]", source.folder.address), source.file) if part]
+        for source in inputs
     ]
     for depth in range(1, max(map(len, paths)) + 1):
         labels = ["/".join(path[-depth:]) + "/" for path in paths]
-        if not any(
-            a.startswith(b) for n, a in enumerate(labels) for b in labels[:n] + labels[n + 1 :]
-        ):
-            return tuple(
-                replace(
-                    source, prefix=label.removesuffix(f"{source.file}/") if source.file else label
-                )
-                for source, label in zip(inputs, labels, strict=True)
-            )
+        if not any(one.startswith(other) for one, other in permutations(labels, 2)):
+            return tuple(map(_with_prefix, inputs, labels))
     raise UsageError("two inputs draw on the same folder; name the folder, or use one glob")
+
+
+def _with_prefix(source: Input, label: str) -> Input:
+    return replace(source, prefix=label.removesuffix(f"{source.file}/") if source.file else label)

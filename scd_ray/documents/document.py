@@ -40,6 +40,8 @@ class Breaks(StrEnum):
 
 @dataclass
 class Document:
+    """A text that is split into paragraphs, with what its file says of them."""
+
     paragraphs: list[str]
     marked: Mapping[int, Role] = field(default_factory=dict)  # what the file's own markup says
     is_problem: bool = False  # PAN's units, each of which is always answered
@@ -62,5 +64,6 @@ class Document:
 
 
 def within_limit(amount: int, limit: int, unit: str) -> None:
+    """Refuse a document that has more of something than the limit."""
     if amount > limit:
         raise DocumentError(f"too large: {amount:,} {unit}, and the limit is {limit:,}")

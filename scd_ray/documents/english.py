@@ -18,6 +18,7 @@ _FOREIGN = frozenset(
 
 
 def is_english(text: str, least_share: float) -> bool:
+    """Tell whether at least this share of a text's words is English, and few are foreign."""
     # The first third nearly always holds enough English words for the whole.
     opening = text[: len(text) // 3].lower().split()[:-1]
     is_enough = _count(opening, _ENGLISH) >= least_share * 3 * (len(opening) + 1)
@@ -30,12 +31,13 @@ def is_english(text: str, least_share: float) -> bool:
 
 
 def english_share(text: str) -> float:
+    """Return the share of a text's words that are among the commonest in English."""
     words = text.lower().split()
     return _count(words, _ENGLISH) / max(len(words), 1)
 
 
 def reads_as_prose(text: str) -> bool:
-    """For text set as code is: a pasted passage often has just such a font or indent."""
+    """Tell whether text in the font or indent of code is prose, as a pasted passage often is."""
     is_whole = len(text) >= SHORTEST_PROSE and may_end_paragraph(text.rstrip())
     return is_whole and english_share(text) > 0.15
 

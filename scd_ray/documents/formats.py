@@ -28,7 +28,7 @@ _TABLES = {"csv", "tsv", "json", "jsonl", "ndjson", "parquet"}
 ENDINGS = {"txt", *_READERS, *_UNSUPPORTED}
 COMPRESSIONS = {"gz": "gzip", "gzip": "gzip", "zst": "zstd", "zstd": "zstd", "bz2": "bz2"}
 _PAN_2020 = re.compile(r"dataset-(?:narrow|wide)/")
-PROBLEM = re.compile(r"(?:^|/)problem-[^/]*\.txt$", re.I)
+PROBLEM_NAME = re.compile(r"(?:^|/)problem-[^/]*\.txt$", re.I)
 
 
 def ending_of(name: str) -> str:
@@ -67,7 +67,7 @@ def parse(name: str, data: bytes, breaks: Breaks = Breaks.AUTO) -> Document:
         return _parse_with_reader(ending, data)
     if data.startswith((b"%PDF-", b"{\\rtf")):
         raise DocumentError("this is a PDF or rich text file under the name of a text file")
-    if PROBLEM.search(name):
+    if PROBLEM_NAME.search(name):
         return split_problem(decode(data), at_blank_lines=bool(_PAN_2020.search(name)))
     return split_text(decode(data), breaks)
 

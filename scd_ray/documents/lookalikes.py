@@ -32,4 +32,5 @@ def has_lookalikes(text: str) -> bool:
 
 
 def in_latin_letters(text: str) -> str:
+    """Replace each look-alike letter with the Latin one that it stands for."""
     return text.translate(_LATIN)

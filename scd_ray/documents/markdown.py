@@ -14,12 +14,17 @@ from scd_ray.documents.html import blocks_in, parse_html
 from scd_ray.documents.plain import decode
 from scd_ray.errors import DocumentError
 
+# Every line must be one of YAML or TOML, or prose between two rules would be taken for it.
 _FRONT_MATTER = re.compile(
-    r"\A(---|\+\+\+)[ \t]*\n(?:#[^\n]*\n)*[\w-]+ ?[:=].{0,5000}?\n\1[ \t]*\n", re.S
+    r"""\A(---|\+\+\+)[ \t]*\n(?:#.*\n)*(?=[\w-]+ ?[:=])"""
+    r"""(?>(?!\1)(?:[\w."'-]+(?: [\w-]+)? ?[:=]|[-#\[\]{} \t]|$).*\n){1,500}\1[ \t]*\n""",
+    re.M,
 )
 # No program wraps lines at 200 characters, so such a line that ends a sentence ends a paragraph.
 _WHOLE_PARAGRAPH = re.compile(r"^(?=[^\n]{200})[^\n]*[.!?][\"'\u201d)]?[ \t]*$", re.M)
-_DISPLAYED_FORMULA = re.compile(r"^[ \t]*(\$\$[^$]{1,5000}\$\$|\\\[[^$]{1,5000}?\\\])[ \t]*$", re.M)
+_DISPLAYED_FORMULA = re.compile(
+    r"^[ \t]*(\$\$[^$]{1,5000}\$\$|\\\[(?:(?!\\\])[^$]){1,5000}\\\])[ \t]*$", re.M
+)
 _MOST_NESTING = 100  # a list takes two levels; the parser drops all that follows a deeper one
 _ENTITY = re.compile(r"&#?\w+;")
 # How many characters of markup may lie before a paragraph that is copied whole, or before a word.
@@ -70,7 +75,7 @@ def _render_formula(match: re.Match[str]) -> str:
 
 def _render_inline_html(_: Any, tokens: Any, at: int, *__: Any) -> str:
     """Drop every tag but <br>. One that prose only mentions, like <script>, would hide the rest."""
-    return "<br>" if tokens[at].content.startswith("<br") else ""
+    return "<br>" if tokens[at].content.lower().startswith("<br") else ""
 
 
 def _render_indented_block(_: Any, tokens: Any, at: int, *__: Any) -> str:

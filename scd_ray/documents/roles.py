@@ -49,7 +49,10 @@ _FEWEST_PLAIN_WORDS = 0.4  # of the words of prose that holds formulas
 
 
 def roles_of(document: Document, paragraphs: list[str]) -> list[Role]:
-    """`paragraphs` are the document's, with plain quotes and single spaces."""
+    """Give each paragraph its role, from the file's markup or else from its text.
+
+    `paragraphs` are the document's, with plain quotes and single spaces.
+    """
     roles: list[Role] = []
     section, previous = None, ""
     for at, text in enumerate(paragraphs):
@@ -69,6 +72,7 @@ def roles_of(document: Document, paragraphs: list[str]) -> list[Role]:
 
 
 def _guess(text: str, previous: str) -> Role:
+    """Guess a paragraph's role from its text, and from the paragraph before it."""
     if _CAPTION.match(text):
         return Role.CAPTION
     if len(text) < 600 and (
@@ -91,7 +95,7 @@ def _guess(text: str, previous: str) -> Role:
 
 
 def _belongs_in(section: Role, text: str) -> bool:
-    """A section called "Sources" or "Notes" may also be plain prose, or be over."""
+    """Tell whether a paragraph under "Sources" or "Notes" is an entry there, and not prose."""
     if section is Role.NOTE:
         return bool(_NOTE_NUMBER.match(text)) or (len(text) < 400 and ends_sentence(text))
     if len(text) < 700 and (_REFERENCE.match(text) or _AUTHOR_AND_YEAR.match(text)):
@@ -122,7 +126,7 @@ def _is_formula(text: str) -> bool:
 
 
 def _is_table(text: str) -> bool:
-    """Rows of numbers, or a line of a table of contents or of figures."""
+    """Tell whether a paragraph is rows of numbers, or a line of a table of contents."""
     if text[-1].isdigit() and _PAGE_LEADERS.search(text[-20:]):
         return True
     encoded = text.encode(errors="ignore")
@@ -133,6 +137,7 @@ def _is_table(text: str) -> bool:
 
 
 def _is_quotation(text: str, previous: str) -> bool:
+    """Tell whether a paragraph is mostly in quotes, or is cited or announced as a quotation."""
     if (
         '"' in text
         and sum(map(len, text.split('"')[1::2])) > 0.6 * len(text)

@@ -41,6 +41,7 @@ def runs_of_short_lines(paragraphs: list[str], roles: list[Role]) -> Iterator[tu
 
 
 def _groups(run: list[int], paragraphs: list[str]) -> Iterator[tuple[int, int]]:
+    """Cut a run of lines into groups about a paragraph long, and yield the ends of each."""
     left = sum(len(paragraphs[at]) for at in run)
     if left < _SHORTEST_RUN:
         return

@@ -1,1 +1,1 @@
-"""Paragraphs to arrays."""
+"""Turn paragraphs into the arrays that the shipped models read."""

@@ -3,10 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from scd_ray.arrays import Array
-from scd_ray.features.ngrams import hash_ngrams
+from scd_ray.features.ngrams import Grams, hash_ngrams
 from scd_ray.features.pairs import similarities
 from scd_ray.features.style import Styles, StyleSpace
 from scd_ray.features.vocabulary import Vocabulary
@@ -19,49 +17,47 @@ class ParagraphFeatures:
     """The features of many paragraphs, a row for each. A document is a list of row numbers."""
 
     vocabulary: Vocabulary
-    grams: Array  # (grams,)
-    starts: Array  # (paragraphs + 1,): where each paragraph's grams begin
+    grams: Grams
     profiles: Array  # (paragraphs, features): what the all-pairs network reads of a paragraph
     topics: Array  # (paragraphs, dimensions): mean word vectors
-    tables: Array  # (paragraphs,): which of the vocabulary's tells it is compared by
     styles: Styles | None  # if the extractor has a style space
 
     def similarities(self, windows: Array) -> Array:
-        """Give (pairs, windows, similarities) for (windows, paragraphs) of row numbers."""
+        """Return (pairs, windows, similarities) for (windows, paragraphs) of row numbers."""
         return similarities(
             self.grams,
-            self.starts,
             self.topics,
             self.profiles[windows[..., None], self.vocabulary.compared],
             self.vocabulary.gram_weights,
             2 + len(self.vocabulary.tells),
             windows,
-            self.tables[windows[:, 0]],
         )
 
 
 @dataclass(frozen=True)
 class FeatureExtractor:
+    """Computes the features of paragraphs, with what a model learnt from its corpus."""
+
     vocabulary: Vocabulary
     style: StyleSpace | None = None
 
     @classmethod
     def from_files(cls, files: Mapping[str, bytes]) -> "FeatureExtractor":
+        """Open the extractor among a saved model's files."""
         style = StyleSpace.from_bytes(files[_STYLE]) if _STYLE in files else None
         return cls(Vocabulary.from_bytes(files[_VOCABULARY]), style)
 
     def files(self) -> dict[str, bytes]:
+        """Return the files in which a model keeps this extractor."""
         style = {_STYLE: self.style.to_bytes()} if self.style else {}
         return {_VOCABULARY: self.vocabulary.to_bytes()} | style
 
     def extract(self, paragraphs: Sequence[str]) -> ParagraphFeatures:
+        """Compute the features of each paragraph, which do not depend on the others."""
         grams = hash_ngrams(paragraphs)
         profiles, topics = self.vocabulary.profiles_and_topics(grams)
         styles = None
         if self.style:
             styles = self.style.describe(paragraphs, grams, profiles, self.vocabulary.idf)
             profiles = styles.profiles
-        tables = np.zeros(len(paragraphs), np.int64)
-        return ParagraphFeatures(
-            self.vocabulary, grams.values, grams.starts, profiles, topics, tables, styles
-        )
+        return ParagraphFeatures(self.vocabulary, grams, profiles, topics, styles)

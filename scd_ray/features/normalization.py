@@ -1,4 +1,4 @@
-"""Text without what the saving program decides: spacing, ligatures and the shape of quotes."""
+"""Remove from text what the saving program decides: spacing, ligatures, the shape of quotes."""
 
 import re
 import unicodedata
@@ -15,6 +15,7 @@ _MARKS = str.maketrans("_", " ", "`*")
 
 
 def normalized(text: str) -> str:
+    """Return the text with plain quotes, plain letters and single spaces."""
     if not text.isascii():
         text = _FANCY.sub(lambda match: _PLAIN[match[0]], unicodedata.normalize("NFKC", text))
     return text.strip() if text.isprintable() and "  " not in text else " ".join(text.split())

@@ -1,4 +1,4 @@
-"""A paragraph's style as short vectors, which are linear maps of its grams."""
+"""Describe a paragraph's style by short vectors, which are linear maps of its grams."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -9,32 +9,28 @@ import numpy as np
 
 from scd_ray.arrays import Array, pack, unpack
 from scd_ray.compiled import compiled
-from scd_ray.features.lookup import find, index_of
-from scd_ray.features.ngrams import CHARACTERS, VIEW_SHIFT, VIEWS, Grams
+from scd_ray.features.lookup import index_of
+from scd_ray.features.ngrams import CHARACTER_COUNT, VIEW_SHIFT, VIEWS, Grams
+from scd_ray.features.rates import gram_rates
 
 TEXT_DIRECTIONS = 32  # in which texts differ most, against how one text's paragraphs differ
 AUTHOR_DIRECTIONS = 224  # in which authors differ most, against how one author's works differ
 REGISTERS = 2  # from people's prose to chat models', and from unedited prose to proofread
 BUCKETS = 1 << 20
 _AUTHOR_DIRECTIONS_IN_PROFILE = 32
-_UNHEARD_OF = 163  # an idf, of a gram in about one paragraph of 40,000
+_VERY_RARE = 163  # an idf, of a gram in about one paragraph of 40,000
+_MOST_DEVIATIONS = 4  # from the mean, at which a rarity is clipped
 _DIALOGUE_SHARE = 0.3  # of a paragraph's characters, within quotation marks
 _DIALOGUE_WEIGHT = 0.02
 
 
-class SparseRows(NamedTuple):
-    """A matrix with a row for each paragraph, laid out as SciPy's CSR format."""
-
-    values: Array
-    columns: Array
-    starts: Array
-
-
 class Styles(NamedTuple):
+    """What a `StyleSpace` says of some paragraphs."""
+
     # (paragraphs, features): the measures, the text directions, and the first author directions
     profiles: Array
     registers: Array  # (paragraphs, REGISTERS)
-    rarities: Array  # (paragraphs, 2 * VIEWS): in each view, the mean idf and the share unheard of
+    rarities: Array  # (paragraphs, 2 * VIEWS): in each view, the mean idf and the share very rare
     author_vectors: Array  # (paragraphs, AUTHOR_DIRECTIONS)
     lengths: Array  # (paragraphs,): in characters
     # (paragraphs,): the same, but near 0 for dialogue, which is in a character's voice
@@ -43,6 +39,8 @@ class Styles(NamedTuple):
 
 @dataclass(frozen=True)
 class StyleSpace:
+    """The learnt maps from a paragraph's grams to its style."""
+
     columns: Array  # (columns,): grams that are common in most genres
     ceilings: Array  # (columns,): a higher rate comes from the subject, and is clipped
     projection: Array  # (columns, TEXT_DIRECTIONS + AUTHOR_DIRECTIONS)
@@ -64,21 +62,26 @@ class StyleSpace:
     def describe(
         self, paragraphs: Sequence[str], grams: Grams, measures: Array, idf: Array
     ) -> Styles:
+        """Compute the paragraphs' styles, given their grams and standardised measures."""
         rates = gram_rates(grams, self._index, self.ceilings)
-        directions = _product(*rates, self.projection) - self.center
-        lengths = grams.measures[:, 1]
+        directions = rates.times(self.projection)
+        directions -= self.center
+        rarities = (gram_rarities(grams, idf) - self.rarity_mean) * self.rarity_scale
         return Styles(
-            np.hstack([measures, profile_directions(directions) * self.profile_scale]),
-            self.registers(gram_sets(grams)),
-            np.clip((gram_rarities(grams, idf) - self.rarity_mean) * self.rarity_scale, -4, 4),
-            directions[:, TEXT_DIRECTIONS:],
-            lengths,
-            narration_weights(paragraphs),
+            profiles=np.hstack([measures, profile_directions(directions) * self.profile_scale]),
+            registers=self.registers(grams),
+            rarities=np.clip(rarities, -_MOST_DEVIATIONS, _MOST_DEVIATIONS),
+            author_vectors=directions[:, TEXT_DIRECTIONS:],
+            lengths=grams.measures[:, CHARACTER_COUNT],
+            weights=narration_weights(paragraphs),
         )
 
-    def registers(self, sets: SparseRows) -> Array:
-        weighted = _product(*sets, self.register_weights)
-        return np.asarray(weighted * self.register_scale + self.register_offset)
+    def registers(self, grams: Grams) -> Array:
+        """Place each paragraph on the axes of register, by the set of buckets that it fills."""
+        sums = np.zeros((len(grams.measures), REGISTERS), np.float32)
+        scratch = np.zeros(BUCKETS // 64, np.int64), np.empty(BUCKETS + 1, np.uint32)
+        _add_register_weights(grams.values, grams.starts, self.register_weights, *scratch, sums)
+        return np.asarray(sums * self.register_scale + self.register_offset)
 
     @cached_property
     def _index(self) -> Array:
@@ -86,27 +89,23 @@ class StyleSpace:
 
 
 def profile_directions(directions: Array) -> Array:
+    """Keep the directions that a profile holds."""
     return directions[:, : TEXT_DIRECTIONS + _AUTHOR_DIRECTIONS_IN_PROFILE]
 
 
 def narration_weights(paragraphs: Sequence[str]) -> Array:
+    """Weigh each paragraph by its characters, and dialogue by next to nothing."""
     weights = [len(text) * (_DIALOGUE_WEIGHT if _is_dialogue(text) else 1) for text in paragraphs]
     return np.array(weights, np.float32) + 1
 
 
-def gram_rates(grams: Grams, index: Array, ceilings: Array) -> SparseRows:
-    """Give the square root of each indexed gram's count per word, up to its ceiling."""
-    return SparseRows(*_rates(grams.values, grams.starts, grams.measures, index, ceilings))
-
-
-def gram_sets(grams: Grams) -> SparseRows:
-    """Give each paragraph's distinct buckets, as a row of unit length."""
-    return SparseRows(*_sets(grams.values, grams.starts))
-
-
 def gram_rarities(grams: Grams, idf: Array) -> Array:
     """Measure how unusual each view's grams are: misspellings and odd phrasing raise these."""
-    return _rarities(grams.values, grams.starts, idf)
+    totals = np.zeros((len(grams.measures), VIEWS, 3), np.int64)
+    _add_idf(grams.values, grams.starts, idf, totals)
+    counts, idf_sums, very_rare = totals.transpose(2, 0, 1)
+    counts = np.maximum(counts, 1)
+    return np.hstack([idf_sums / counts, np.sqrt(very_rare / counts)], dtype=np.float32)
 
 
 def _is_dialogue(text: str) -> bool:
@@ -116,72 +115,36 @@ def _is_dialogue(text: str) -> bool:
 
 
 @compiled
-def _rates(
-    grams: Array, starts: Array, measures: Array, index: Array, ceilings: Array
-) -> tuple[Array, Array, Array]:
-    room = min(len(grams), len(measures) * len(ceilings)) + 1
-    values, columns = np.empty(room, np.float32), np.empty(room, np.uint32)
-    ends, end = np.zeros(len(starts), np.int64), 0
-    counts = np.zeros(len(ceilings) + 1, np.float32)  # the last is for grams without a column
-    for row in range(len(measures)):
-        for gram in grams[starts[row] : starts[row + 1]]:
-            if gram >> VIEW_SHIFT != CHARACTERS:
-                counts[find(index, gram)] += 1
-        per_word = np.float32(1 / max(measures[row, 0], 1))
-        for column in range(len(ceilings)):
-            # Without a branch: a gram that is absent is overwritten by the next.
-            values[end], columns[end] = counts[column], column
-            end += counts[column] > 0
-            counts[column] = 0
-        for at in range(ends[row], end):
-            values[at] = min(np.sqrt(values[at] * per_word), ceilings[columns[at]])
-        ends[row + 1] = end
-    return values[:end], columns[:end], ends
+def _add_register_weights(
+    grams: Array, starts: Array, weights: Array, is_filled: Array, buckets: Array, sums: Array
+) -> None:
+    """Multiply each paragraph's set of buckets, as a vector of unit length, by the weights.
+
+    `is_filled` has a bit for each bucket, and `buckets` lists those that are set.
+    """
+    for row in range(len(sums)):
+        own, size = grams[starts[row] : starts[row + 1]], 0
+        for at in range(len(own)):
+            buckets[size] = bucket = own[at] & (BUCKETS - 1)
+            bits = is_filled[bucket >> 6]
+            size += ~bits >> (bucket & 63) & 1  # a repeat is overwritten by the next gram
+            is_filled[bucket >> 6] = bits | 1 << (bucket & 63)
+        chat = proofread = 0
+        for at in range(size):
+            chat += weights[buckets[at], 0]
+            proofread += weights[buckets[at], 1]
+            is_filled[buckets[at] >> 6] = 0
+        sums[row, 0] = chat / np.sqrt(size)
+        sums[row, 1] = proofread / np.sqrt(size)
 
 
 @compiled
-def _sets(grams: Array, starts: Array) -> tuple[Array, Array, Array]:
-    values, columns = np.empty(len(grams), np.float32), np.empty(len(grams), np.uint32)
-    ends, end = np.zeros(len(starts), np.int64), 0
-    seen = np.zeros(BUCKETS, np.bool_)
-    for row in range(len(starts) - 1):
-        for gram in grams[starts[row] : starts[row + 1]]:
-            columns[end] = bucket = gram & (BUCKETS - 1)
-            end += not seen[bucket]
-            seen[bucket] = True
-        value = 1 / np.sqrt(end - ends[row])
-        for at in range(ends[row], end):
-            values[at], seen[columns[at]] = value, False
-        ends[row + 1] = end
-    return values[:end], columns[:end], ends
-
-
-@compiled
-def _rarities(grams: Array, starts: Array, idf: Array) -> Array:
-    rarities = np.zeros((len(starts) - 1, 2 * VIEWS), np.float32)
-    totals = np.zeros((VIEWS, 3), np.int64)  # of grams, of their idf, and of those unheard of
-    for row in range(len(rarities)):
-        for gram in grams[starts[row] : starts[row + 1]]:
-            view, own = gram >> VIEW_SHIFT, idf[gram & (len(idf) - 1)]
-            totals[view, 0] += 1
-            totals[view, 1] += own
-            totals[view, 2] += own >= _UNHEARD_OF
-        for view in range(VIEWS):
-            count = max(totals[view, 0], 1)
-            rarities[row, view] = totals[view, 1] / count
-            rarities[row, VIEWS + view] = np.sqrt(totals[view, 2] / count)
-            totals[view, 0] = totals[view, 1] = totals[view, 2] = 0
-    return rarities
-
-
-@compiled
-def _product(values: Array, columns: Array, starts: Array, matrix: Array) -> Array:
-    """Multiply sparse rows by a matrix. Unlike with BLAS, no row's bits depend on the others."""
-    product = np.zeros((len(starts) - 1, matrix.shape[1]), np.float32)
-    for row in range(len(product)):
-        total = product[row]
-        for at in range(starts[row], starts[row + 1]):
-            value, weights = values[at], matrix[columns[at]]
-            for k in range(len(total)):
-                total[k] += value * np.float32(weights[k])
-    return product
+def _add_idf(grams: Array, starts: Array, idf: Array, totals: Array) -> None:
+    """Count each view's grams, add up their idf, and count the very rare ones."""
+    for row in range(len(totals)):
+        own = grams[starts[row] : starts[row + 1]]
+        for at in range(len(own)):
+            view, rarity = own[at] >> VIEW_SHIFT, idf[own[at] & (len(idf) - 1)]
+            totals[row, view, 0] += 1
+            totals[row, view, 1] += rarity
+            totals[row, view, 2] += rarity >= _VERY_RARE

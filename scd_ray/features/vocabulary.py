@@ -8,24 +8,27 @@ import numpy as np
 from scd_ray.arrays import Array, pack, unpack
 from scd_ray.compiled import compiled
 from scd_ray.features.lookup import find, index_of
-from scd_ray.features.ngrams import CHARACTERS, MEASURES, VIEW_SHIFT, WORD, Grams
+from scd_ray.features.ngrams import MEASURES, WORD_COUNT, Grams
 from scd_ray.features.pairs import MOST_WEIGHTS
+from scd_ray.features.rates import SparseRows, gram_rates
 
 # A profile ends with the measures, the words' mean idf, and the share of unknown words.
 PROFILE_MEASURES = MEASURES + 2
-_CLIP = 5
+_MOST_DEVIATIONS = 5  # from the mean, at which a profile is clipped
+_IDF_UNIT = 64  # brings the mean idf to the size of the other measures
 
 
 @dataclass(frozen=True)
 class Vocabulary:
+    """Describes a paragraph by a profile of its habits, and by its topic."""
+
     idf: Array  # (buckets,): inverse paragraph frequency, by a gram's low bits
     columns: Array  # (columns,): the grams whose rates make a profile
     words: Array  # (words,): the grams that have a vector
     vectors: Array  # (words, dimensions)
     mean: Array  # (columns + PROFILE_MEASURES,)
     scale: Array  # (columns + PROFILE_MEASURES,)
-    # (kinds, tables, buckets): how strongly sharing a gram tells of one author. Only in training
-    # is there more than one table.
+    # (kinds, 1, buckets): further weights of the grams, which only models of format 2 have.
     tells: Array = field(default_factory=lambda: np.zeros((0, 1, 1), np.uint8))
     # The places in a profile that pairs are compared on directly.
     compared: Array = field(default_factory=lambda: np.zeros(0, np.int64))
@@ -40,64 +43,61 @@ class Vocabulary:
     def to_bytes(self) -> bytes:
         arrays = {field.name: getattr(self, field.name) for field in fields(self)}
         arrays["rarity"] = arrays.pop("idf")  # its name in the stored format
-        return pack(arrays | {"tells": self.tells[:, :1]})
+        return pack(arrays)
 
     def profiles_and_topics(self, grams: Grams) -> tuple[Array, Array]:
-        """Give each paragraph's standardised rates and measures, and its mean word vector."""
-        return _profiles_and_topics(*grams, self.idf, *self._tables, self.mean, self.scale)
+        """Return each paragraph's standardised rates and measures, and its mean word vector."""
+        # Row 0 of the vectors is for the unknown words, and holds zeros.
+        rows = np.empty(len(grams.words), np.uint32)
+        _find_rows(self._word_index, grams.words, rows)
+        weights = self.idf[grams.words & (len(self.idf) - 1)].astype(np.float32)
+        topics = SparseRows(weights, rows, grams.word_starts).times(self._padded_vectors)
+        topics /= np.linalg.norm(topics, axis=1, keepdims=True) + 1e-6
+
+        words = np.maximum(grams.measures[:, WORD_COUNT], 1)
+        measures = [
+            np.log1p(grams.measures) / 2,
+            _sums(weights, grams.word_starts) / words / _IDF_UNIT,
+            np.sqrt(_sums(rows == 0, grams.word_starts) / words),
+        ]
+        profiles = np.zeros((len(words), len(self.mean)), np.float32)
+        profiles[:, -PROFILE_MEASURES:] = np.column_stack(measures)
+        if len(self.columns):
+            no_ceilings = np.full(len(self.columns), np.inf, np.float32)
+            gram_rates(grams, self._column_index, no_ceilings).write_into(profiles)
+        profiles -= self.mean
+        profiles *= self.scale
+        return np.clip(profiles, -_MOST_DEVIATIONS, _MOST_DEVIATIONS, out=profiles), topics
 
     @cached_property
     def gram_weights(self) -> Array:
-        """A gram's weights side by side, so that one fetch from memory brings them all."""
-        weights = np.zeros((self.tells.shape[1], len(self.idf), MOST_WEIGHTS), np.uint8)
+        """Each gram's weights side by side, so that one fetch from memory brings them all."""
+        weights = np.zeros((len(self.idf), MOST_WEIGHTS), np.uint8)
         idf = self.pair_idf if len(self.pair_idf) else self.idf
-        for place, kind in enumerate([idf, idf, *self.tells]):
-            weights[..., place] = kind
+        for place, kind in enumerate([idf, idf, *self.tells[:, 0]]):
+            weights[:, place] = kind
         return weights
 
     @cached_property
-    def _tables(self) -> tuple[Array, Array, Array]:
-        return index_of(self.columns), index_of(self.words), self.vectors.astype(np.float32)
+    def _column_index(self) -> Array:
+        return index_of(self.columns)
+
+    @cached_property
+    def _word_index(self) -> Array:
+        return index_of(self.words)
+
+    @cached_property
+    def _padded_vectors(self) -> Array:
+        return np.pad(self.vectors.astype(np.float32), ((1, 0), (0, 0)))
+
+
+def _sums(values: Array, starts: Array) -> Array:
+    """Add up each paragraph's whole numbers. A paragraph may have none."""
+    running = np.concatenate([[0], np.cumsum(values, dtype=np.int64)])
+    return np.diff(running[starts])
 
 
 @compiled
-def _profiles_and_topics(
-    grams: Array,
-    starts: Array,
-    measures: Array,
-    idf: Array,
-    columns: Array,
-    words: Array,
-    vectors: Array,
-    mean: Array,
-    scale: Array,
-) -> tuple[Array, Array]:
-    profiles = np.zeros((len(measures), len(mean)), np.float32)
-    topics = np.zeros((len(measures), vectors.shape[1]), np.float32)
-    for row in range(len(measures)):
-        profile, topic = profiles[row], topics[row]
-        idf_sum = unknown = 0
-        for gram in grams[starts[row] : starts[row + 1]]:
-            view = gram >> VIEW_SHIFT
-            if view == CHARACTERS:
-                continue
-            # A gram without a column counts in the last place, which is overwritten below.
-            profile[find(columns, gram)] += 1
-            if view == WORD:
-                weight = idf[gram & (len(idf) - 1)]
-                word = find(words, gram)
-                idf_sum, unknown = idf_sum + weight, unknown + (word < 0)
-                if word >= 0:
-                    for k in range(len(topic)):
-                        topic[k] += np.float32(weight) * vectors[word, k]
-        per_word = np.float32(1 / max(measures[row, 0], 1))
-        for k in range(len(profile) - PROFILE_MEASURES):
-            profile[k] = np.sqrt(profile[k] * per_word)
-        for k in range(MEASURES):
-            profile[k - PROFILE_MEASURES] = np.log1p(measures[row, k]) / 2
-        profile[-2] = idf_sum * per_word / 64
-        profile[-1] = np.sqrt(unknown * per_word)
-        for k in range(len(profile)):
-            profile[k] = min(max((profile[k] - mean[k]) * scale[k], -_CLIP), _CLIP)
-        topic /= np.float32(np.sqrt((topic * topic).sum()) + 1e-6)
-    return profiles, topics
+def _find_rows(index: Array, words: Array, rows: Array) -> None:
+    for at in range(len(words)):
+        rows[at] = find(index, words[at]) + 1

@@ -9,13 +9,15 @@ from scd_ray.documents.document import Role
 
 
 class Verdict(StrEnum):
+    """Whether a document shows a change of style, or cannot be judged."""
+
     STYLE_CHANGE = "style-change"
     NO_CHANGE_FOUND = "no-change-found"
     INCONCLUSIVE = "inconclusive"
 
 
 class Evidence(StrEnum):
-    """What raised a flag."""
+    """A kind of evidence that can flag a document."""
 
     STYLE = "style"  # a passage or part is written differently from the rest
     COHESION = "cohesion"  # it shares little with its neighbours, as after a change of subject too
@@ -23,6 +25,8 @@ class Evidence(StrEnum):
 
 @dataclass(frozen=True)
 class Analysis:
+    """A model's whole answer for one document. docs/python.md explains each field."""
+
     verdict: Verdict
     reason: str | None  # why it is inconclusive
     multi_author_probability: float
@@ -41,7 +45,7 @@ class Analysis:
         return str(import_module("scd_ray.report.document_page").notebook_frame(self))
 
     def solution(self) -> dict[str, Any]:
-        """The answer under PAN's keys."""
+        """Return the answer as a PAN solution file holds it."""
         return {
             "multi-author": int(self.verdict == Verdict.STYLE_CHANGE),
             "changes": self.changes,
@@ -67,6 +71,8 @@ class Baseline(StrEnum):
 
 @dataclass(frozen=True)
 class Verification:
+    """A model's answer on whether a document is by the writer of some references."""
+
     verdict: Agreement
     reason: str | None  # why it is inconclusive, and which references were not counted
     other_author_probability: float | None  # none if it is inconclusive

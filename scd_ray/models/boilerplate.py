@@ -1,19 +1,23 @@
 """Recognise text that came with a document: declarations, instructions, licences and the like."""
 
+import math
 import re
 from collections.abc import Sequence, Set
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from scd_ray.arrays import Array, unpack
-from scd_ray.compiled import compiled
+from scd_ray.compiled import compiled, inlined
 from scd_ray.documents.document import Role
 from scd_ray.features.words import hash_words, shingles_of
 
 WEIGHTS = Path(__file__).with_name("shipped") / "boilerplate.npz"
 BUCKET_BITS = 17
+_GOLDEN_RATIO = np.uint64(2_654_435_761)  # times 2**32, which spreads hashes evenly
+_MOST_WORDS_COUNTED = 60
 # The logit that a paragraph needs, which is lower where boilerplate is expected.
 _ANYWHERE, _AT_AN_END, _EXPECTED = -0.3, -2.3, -3.3
 _NEAR_AN_END = 3  # paragraphs of prose
@@ -29,7 +33,10 @@ _BOOK_FRAME = re.compile(r"\*{3} ?(START|END) OF (?:THE|THIS) .{0,40}E(?:BOOK|TE
 
 
 def mark_boilerplate(paragraphs: list[str], roles: list[Role], template: Set[int]) -> None:
-    """Change the roles in place. `template` holds the shingles that a corpus repeats."""
+    """Give the role of boilerplate to the paragraphs that came with the document, in place.
+
+    `template` holds the shingles that the document's corpus repeats.
+    """
     _mark_outside_frame(paragraphs, roles)
     prose = [at for at, role in enumerate(roles) if role is Role.PROSE]
     if not prose:
@@ -69,42 +76,49 @@ def is_repeated(shingles: Set[int], elsewhere: Set[int]) -> bool:
 def boilerplate_logits(paragraphs: Sequence[str]) -> Array:
     """Score each paragraph by a logistic regression on its words, stems and word pairs."""
     weights, bias = _classifier()
-    return _totals(*hash_words(paragraphs), weights) + bias
+    logits = np.full(len(paragraphs), bias)
+    _add_weights(*hash_words(paragraphs), weights, logits)
+    return logits
 
 
 @compiled
-def _totals(hashes: Array, is_new: Array, starts: Array, weights: Array) -> Array:
-    buckets, totals = buckets_of(hashes), np.zeros(len(starts) - 1)
-    for row in range(len(totals)):
+def _add_weights(
+    hashes: Array, is_new: Array, starts: Array, weights: Array, logits: Array
+) -> None:
+    for row in range(len(logits)):
+        total = 0.0
         for word in range(starts[row], starts[row + 1]):
-            for kind in range(buckets.shape[1]):
-                totals[row] += weights[buckets[word, kind]] * is_new[word]
-    return np.asarray(totals * length_scale(starts[1:] - starts[:-1]))
+            for kind in range(3):
+                total += weights[bucket_of(hashes[word, kind])] * is_new[word]
+        logits[row] += total * length_scale(starts[row + 1] - starts[row])
 
 
-@compiled
-def buckets_of(hashes: Array) -> Array:
-    return np.asarray((hashes * 2_654_435_761 & 0xFFFFFFFF) >> (32 - BUCKET_BITS))
+@inlined
+def bucket_of(hashed: Any) -> Any:
+    """Return the place of a hash, or of each in an array, among the classifier's weights."""
+    return (hashed * _GOLDEN_RATIO & 0xFFFFFFFF) >> (32 - BUCKET_BITS)
 
 
-@compiled
-def length_scale(word_counts: Array) -> Array:
-    """Evidence grows with a paragraph's length, but more slowly, and not past a page."""
-    return np.asarray(np.sqrt(np.minimum(word_counts + 1, 60)) / (word_counts + 1))
+@inlined
+def length_scale(word_count: int) -> float:
+    """Scale a paragraph's evidence, which grows more slowly than its length and only so far."""
+    return math.sqrt(min(word_count + 1, _MOST_WORDS_COUNTED)) / (word_count + 1)
 
 
 @cache
 def _classifier() -> tuple[Array, float]:
     stored = unpack(WEIGHTS.read_bytes())
-    return stored["weights"].astype(np.float64), float(stored["bias"])
+    return stored["weights"].astype(np.float32), float(stored["bias"])
 
 
 def _follows_title(at: int, paragraphs: list[str], roles: list[Role]) -> bool:
+    """Tell whether a paragraph comes right after a title such as "Declaration"."""
     is_title = at > 0 and roles[at - 1] in (Role.HEADING, Role.SHORT)
     return is_title and bool(_TITLE.fullmatch(paragraphs[at - 1][:100]))
 
 
 def _mark_outside_frame(paragraphs: list[str], roles: list[Role]) -> None:
+    """Mark what lies before the start of a Project Gutenberg book, and after its end."""
     is_outside, inside_since = False, 0
     for at, text in enumerate(paragraphs):
         if text.startswith("***") and (frame := _BOOK_FRAME.match(text)):

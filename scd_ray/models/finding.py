@@ -10,6 +10,8 @@ from scd_ray.models.selection import Selection
 
 
 class Finding(NamedTuple):
+    """A model's answer for the paragraphs that it was shown."""
+
     multi_author: bool
     probability: float
     changes: list[int]
@@ -31,7 +33,7 @@ class Finding(NamedTuple):
 
 
 def analysis_of(selection: Selection, finding: Finding | None) -> Analysis:
-    """There is no finding for a document that had nothing to compare."""
+    """Extend a finding to the whole document. There is none if there was nothing to compare."""
     count = len(selection.paragraphs)
     if finding is None:
         finding = Finding.of([1] * count, 0.0, [0.0] * (count - 1))

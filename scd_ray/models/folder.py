@@ -1,13 +1,13 @@
-"""A saved model: a folder of data files and a manifest. Loading one runs no code from it."""
+"""Load a saved model, which is a folder of data files and a manifest. No code in it is run."""
 
 import hashlib
 import json
 import os
 from dataclasses import asdict, dataclass
-from importlib import import_module
 from pathlib import Path
 
 from scd_ray.errors import UsageError
+from scd_ray.kinds import KINDS, load_class
 from scd_ray.models.allpairs.operating_point import OperatingPoint
 from scd_ray.models.manifest import FORMAT, Manifest
 from scd_ray.models.model import Model
@@ -17,12 +17,6 @@ from scd_ray.storage import Address, Folder, folder_at
 DEFAULT = "general"
 SHIPPED = ("general", "pan21")
 MANIFEST = "manifest.json"
-_CLASSES = {
-    "general": ("general.model", "GeneralModel"),
-    "all-pairs": ("allpairs.model", "AllPairsModel"),
-    "deibel": ("papers.deibel", "DeibelModel"),
-    "nath": ("papers.nath", "NathModel"),
-}
 _RENAMED_IN_FORMAT_3 = {
     "verdict_curve": "verdict_scaling",
     "change_curve": "change_scaling",
@@ -40,13 +34,12 @@ class SavedModel:
 
     @property
     def fingerprint(self) -> str:
-        return _checksum(json.dumps(asdict(self.manifest), sort_keys=True).encode())[:16]
+        """A short digest that changes with the weights or the threshold."""
+        return checksum_of(json.dumps(asdict(self.manifest), sort_keys=True).encode())[:16]
 
     def start(self) -> Model:
-        module, name = _CLASSES[self.manifest.kind]
-        model: Model = getattr(import_module(f"scd_ray.models.{module}"), name)(
-            self.manifest, self.files
-        )
+        """Build the running model from these bytes."""
+        model: Model = load_class(KINDS[self.manifest.kind].model)(self.manifest, self.files)
         return model
 
 
@@ -59,6 +52,7 @@ def load(model: Address = DEFAULT, *, false_alarm_rate: float | None = None) -> 
 
 
 def read_model(model: Address, false_alarm_rate: float | None = None) -> SavedModel:
+    """Read and check a model's files, and move its threshold if a false-alarm rate is given."""
     folder = folder_at(Path(__file__).with_name("shipped") / model if model in SHIPPED else model)
     try:
         manifest = _read_manifest(folder)
@@ -75,7 +69,7 @@ def read_model(model: Address, false_alarm_rate: float | None = None) -> SavedMo
 
 
 def level_models(model: str) -> dict[str, str]:
-    """The models in a folder that holds one for each of PAN's levels."""
+    """Return the address of each level's model, if the folder has one for each of PAN's levels."""
     if model in SHIPPED or (folder := folder_at(model)).entry(MANIFEST):
         return {}
     return {
@@ -83,22 +77,6 @@ def level_models(model: str) -> dict[str, str]:
         for level in LEVEL_FOLDERS
         if folder.entry(f"{level}/{MANIFEST}")
     }
-
-
-def check_destination(folder: Folder, overwrite: bool) -> None:
-    """Asked before training, so that no hours are spent on a model that cannot be saved."""
-    if next(folder.entries(), None) and not overwrite:
-        raise UsageError(f"{folder.address} is not empty; choose another folder or pass --force")
-    probe = f".scd-ray-{os.urandom(8).hex()}"
-    folder.write(probe, b"")
-    folder.delete(probe)
-
-
-def save(manifest: Manifest, files: dict[str, bytes], folder: Folder) -> None:
-    manifest.checksums = {name: _checksum(data) for name, data in files.items()}
-    for name, data in files.items():
-        folder.write(name, data)
-    folder.write(MANIFEST, json.dumps(asdict(manifest), indent=2).encode() + b"\n")
 
 
 def _read_manifest(folder: Folder) -> Manifest:
@@ -111,7 +89,7 @@ def _read_manifest(folder: Folder) -> Manifest:
             _RENAMED_IN_FORMAT_3.get(key, key): value
             for key, value in manifest.operating_point.items()
         }
-        if manifest.kind not in _CLASSES or not manifest.checksums:
+        if manifest.kind not in KINDS or not manifest.checksums:
             raise ValueError(f"unknown kind {manifest.kind!r}, or no files")
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise UsageError(f"{folder.address_of(MANIFEST)} is damaged: {error}") from error
@@ -119,10 +97,13 @@ def _read_manifest(folder: Folder) -> Manifest:
 
 
 def _read_checked(folder: Folder, name: str, checksum: str) -> bytes:
-    if "/" not in name and folder.entry(name) and _checksum(data := folder.read(name)) == checksum:
-        return data
+    if "/" not in name and folder.entry(name):
+        data = folder.read(name)
+        if checksum_of(data) == checksum:
+            return data
     raise UsageError(f"the model at {folder.address} is damaged: {name} is missing or altered")
 
 
-def _checksum(data: bytes) -> str:
+def checksum_of(data: bytes) -> str:
+    """Return a file's SHA-256, as a manifest records it."""
     return hashlib.sha256(data).hexdigest()

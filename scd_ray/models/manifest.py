@@ -8,8 +8,10 @@ FORMAT = 3
 
 @dataclass
 class Manifest:
+    """Says how a model was made, how well it did, and which files it has."""
+
     recipe: str
-    kind: str  # general, all-pairs, deibel or nath
+    kind: str  # one of KINDS
     settings: dict[str, Any]
     training_data: dict[str, Any] = field(default_factory=dict)
     scores: dict[str, float] = field(default_factory=dict)  # on the development split
@@ -24,4 +26,5 @@ class Manifest:
         return self.kind == "general" or bool(self.settings.get("real_documents"))
 
     def scores_in_words(self) -> str:
+        """List the development scores in one line."""
         return ", ".join(f"{name} {value:.3f}" for name, value in self.scores.items())

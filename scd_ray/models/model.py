@@ -1,4 +1,4 @@
-"""What every model offers."""
+"""The interface that every model offers."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
@@ -16,6 +16,8 @@ _BATCH_CHARACTERS = 1_000_000
 
 
 class Model(ABC):
+    """Tells whether documents have several authors. A kind of model adds `find` and `compare`."""
+
     most_paragraphs = MOST_PARAGRAPHS
     template: frozenset[int] = frozenset()  # shingles of the paragraphs that its corpus repeats
 
@@ -24,11 +26,11 @@ class Model(ABC):
 
     @abstractmethod
     def find(self, documents: list[list[str]]) -> list[Finding]:
-        """Answer for documents of two paragraphs or more."""
+        """Find the authors of documents that have two paragraphs or more."""
 
     @abstractmethod
     def compare(self, paragraphs: list[str]) -> Array:
-        """Give (paragraphs, paragraphs): how strongly each pair looks like two authors, 0 to 1."""
+        """Return a matrix of how strongly each two paragraphs look like two authors, 0 to 1."""
 
     def analyze(self, text: Text) -> Analysis:
         """Analyse a string, a list of paragraphs, or a document from `scd_ray.read`."""

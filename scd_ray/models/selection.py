@@ -34,6 +34,8 @@ class Stretch(NamedTuple):
 
 @dataclass(frozen=True)
 class Selection:
+    """A document, with the role of each paragraph and the prose that a model is to judge."""
+
     document: Document
     paragraphs: list[str]
     roles: list[Role]
@@ -44,10 +46,12 @@ class Selection:
 
     @property
     def is_comparable(self) -> bool:
+        """Whether there is enough prose to look for a change in."""
         return not self.reason and len(self.prose) > 1
 
 
 def as_document(text: Text) -> Document:
+    """Split a string into paragraphs, or take a list of paragraphs as it is."""
     if isinstance(text, Document):
         return text
     if isinstance(text, str):
@@ -106,7 +110,7 @@ def _in_plain_characters(document: Document) -> tuple[list[str], list[str]]:
     if disguised := [at for at, text in enumerate(plain) if has_lookalikes(text)]:
         for at in disguised:
             plain[at] = in_latin_letters(plain[at])
-        others = f" and {len(disguised) - 1:,} more" * (len(disguised) > 1)
+        others = f" and {len(disguised) - 1:,} more" if len(disguised) > 1 else ""
         notices.append(
             f"look-alike letters from other scripts were read as Latin ones, in paragraph "
             f"{disguised[0] + 1}{others}"
@@ -115,6 +119,7 @@ def _in_plain_characters(document: Document) -> tuple[list[str], list[str]]:
 
 
 def _words_alone(text: str) -> str:
+    """Remove the calls of notes and the inline formulas."""
     return _NOT_WORDS.sub("", text) if "[" in text or "$" in text or "\\" in text else text
 
 

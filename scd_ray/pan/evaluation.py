@@ -14,7 +14,14 @@ from scd_ray.pan.editions import (
     edition_of,
     level_folders,
 )
-from scd_ray.pan.measures import Answer, Scores, confusions, diarisation_errors, f1_interval, macro
+from scd_ray.pan.measures import (
+    Answer,
+    Scores,
+    confusion_matrices,
+    diarisation_errors,
+    f1_interval,
+    macro_scores,
+)
 from scd_ray.pan.problems import TruthFile, read_json, truth_files
 from scd_ray.storage import Folder
 
@@ -37,7 +44,7 @@ class Evaluation:
 
     edition: Edition
     faults: list[str]  # if there are any, there are no scores
-    lines: list[TaskResult]
+    results: list[TaskResult]
     official: dict[str, float]  # under the keys that the official evaluator uses
 
     def result_file(self) -> bytes:
@@ -168,9 +175,9 @@ def _score_tasks(edition: Edition, pairs: list[_Pair]) -> list[TaskResult]:
         truths = [pair.truth for pair in level_pairs]
         solutions = [pair.solution for pair in level_pairs]
         for task in edition.tasks(level):
-            counts = confusions(truths, solutions, task)
+            counts = confusion_matrices(truths, solutions, task)
             labels = edition.labels(task)
-            scores = macro(counts.sum(axis=0), labels)
+            scores = macro_scores(counts.sum(axis=0), labels)
             interval = f1_interval(counts, labels)
             results.append(TaskResult(level, task, len(truths), scores, interval))
     return results

@@ -30,7 +30,7 @@ class ErrorRates(NamedTuple):
     jaccard: float
 
 
-def confusions(truths: Sequence[Answer], solutions: Sequence[Answer], task: str) -> Array:
+def confusion_matrices(truths: Sequence[Answer], solutions: Sequence[Answer], task: str) -> Array:
     """Return each document's confusion matrix for a task: (documents, true, predicted)."""
     counts = np.zeros((len(truths), _HIGHEST_LABEL + 1, _HIGHEST_LABEL + 1))
     for matrix, truth, solution in zip(counts, truths, solutions, strict=True):
@@ -40,7 +40,7 @@ def confusions(truths: Sequence[Answer], solutions: Sequence[Answer], task: str)
     return counts
 
 
-def macro(confusion: Array, labels: Sequence[int] | None = None) -> Scores:
+def macro_scores(confusion: Array, labels: Sequence[int] | None = None) -> Scores:
     """Return a confusion matrix's scores, macro-averaged as scikit-learn does it.
 
     The average is over the given labels, or by default over all that occur.
@@ -70,7 +70,7 @@ def f1_interval(counts: Array, labels: Sequence[int] | None) -> tuple[float, flo
         for _ in range(_BOOTSTRAP_SAMPLES)
     )
     flat = counts.reshape(len(counts), -1)
-    scores = [macro((draw @ flat).reshape(counts.shape[1:]), labels).f1 for draw in draws]
+    scores = [macro_scores((draw @ flat).reshape(counts.shape[1:]), labels).f1 for draw in draws]
     low, high = np.quantile(scores, [0.025, 0.975])
     return float(low), float(high)
 
@@ -81,7 +81,9 @@ def f1_by_task(truths: Sequence[Answer], solutions: Sequence[Answer]) -> dict[st
     for task in TASKS:
         if all(task in truth for truth in truths):
             labels = _AUTHORS_2021 if task == "paragraph-authors" else None
-            scores[task] = macro(confusions(truths, solutions, task).sum(axis=0), labels).f1
+            scores[task] = macro_scores(
+                confusion_matrices(truths, solutions, task).sum(axis=0), labels
+            ).f1
     return scores
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
-from scd_ray.documents.formats import PROBLEM, parse
+from scd_ray.documents.formats import PROBLEM_NAME, parse
 from scd_ray.errors import DocumentError, UsageError
 from scd_ray.pan.editions import level_of
 from scd_ray.storage import Folder, file_at
@@ -100,7 +100,9 @@ def held_out_paragraphs(folder: Folder) -> Iterator[str]:
             return parse(folder.address_of(name), folder.read(name)).paragraphs
         return []
 
-    names = [e.name for e in folder.entries() if is_held_out(e.name) and PROBLEM.search(e.name)]
+    names = [
+        e.name for e in folder.entries() if is_held_out(e.name) and PROBLEM_NAME.search(e.name)
+    ]
     return chain.from_iterable(folder.each(read, names))
 
 

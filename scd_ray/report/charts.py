@@ -8,7 +8,7 @@ import numpy as np
 
 from scd_ray.models.analysis import Analysis
 from scd_ray.models.model import Model
-from scd_ray.report.wording import Run, runs_of
+from scd_ray.report.wording import Run, runs_by_level
 
 _COLORS = 6  # as in the style sheet
 _MAP_SIDE = 48  # a longer document's map shows a sample of its paragraphs
@@ -64,7 +64,7 @@ class HeatMap(NamedTuple):
 def author_colors(authors: list[int]) -> dict[int, int]:
     """Give each author a colour that none of their neighbours has, as far as the colours last."""
     neighbours: dict[int, set[int]] = {author: set() for author in authors}
-    for one, other in pairwise(run.author for run in runs_of(authors)):
+    for one, other in pairwise(run.author for run in runs_by_level(authors)):
         neighbours[one].add(other)
         neighbours[other].add(one)
     colors: dict[int, int] = {}
@@ -102,7 +102,7 @@ def lane_chart(analysis: Analysis) -> LaneChart:
     if authors > _MOST_LANES:
         names[-1] = f"{_MOST_LANES} to {authors}"
     lanes = [Lane(name, []) for name in names]
-    for run in runs_of(analysis.paragraph_authors):
+    for run in runs_by_level(analysis.paragraph_authors):
         segment = Segment(run, positions[run.first - 1] / words, positions[run.last] / words)
         lanes[min(run.author, _MOST_LANES) - 1].segments.append(segment)
     return LaneChart(lanes, words, ticks(words, _MOST_WORD_TICKS))

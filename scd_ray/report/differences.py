@@ -13,7 +13,7 @@ from scd_ray.report.habits import HABITS, SENTENCES, Counts, count_habits
 
 USUAL_GAPS = Path(__file__).with_name("usual_gaps.json")
 LONGEST_SIDE = 6000  # characters of each passage that are compared
-LENGTHS = (60, 120, 250, 500)  # words in the shorter passage, which part the bands of length
+BAND_EDGES = (60, 120, 250, 500)  # words in the shorter passage, which part the bands of length
 # A gap has rarity N if only one single-author document in N shows so large a one.
 RARITIES = (100, 200, 500, 1000)
 # To be shown, a narrow habit's gap must be rarer, since so many of them are counted.
@@ -85,7 +85,7 @@ def gaps(one: Counts, other: Counts) -> dict[str, float]:
 
 def length_band(one: Counts, other: Counts) -> int:
     """Return the index of the band of `LENGTHS` that the shorter passage falls in."""
-    return bisect(LENGTHS, min(one.words, other.words))
+    return bisect(BAND_EDGES, min(one.words, other.words))
 
 
 def _gap(name: str, one: Counts, other: Counts) -> float:

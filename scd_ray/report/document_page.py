@@ -23,7 +23,7 @@ _LONG_DOCUMENT = 40  # paragraphs; a longer one also gets the chart of each auth
 
 
 @dataclass(frozen=True)
-class Context:
+class DocumentContext:
     """What is known of a document besides its analysis."""
 
     name: str
@@ -54,7 +54,7 @@ class _Paragraph(NamedTuple):
     shared_with: Sequence[str] | None
 
 
-def document_page(context: Context, analysis: Analysis, model: Model | None) -> str:
+def document_page(context: DocumentContext, analysis: Analysis, model: Model | None) -> str:
     """Return the HTML report on a document.
 
     Without the model, the page has no heat map and does not give the false-alarm rate.
@@ -64,7 +64,7 @@ def document_page(context: Context, analysis: Analysis, model: Model | None) -> 
     prose = _prose_indices(analysis)
     is_judged = analysis.verdict is not Verdict.INCONCLUSIVE
     has_charts = is_judged and len(prose) > 1
-    changes = _changes(analysis)
+    changes = describe_changes(analysis)
     paragraphs = [
         _Paragraph(
             text=" ".join(analysis.paragraphs[at].split()),
@@ -88,7 +88,7 @@ def document_page(context: Context, analysis: Analysis, model: Model | None) -> 
         judged=is_judged,
         paragraphs=paragraphs,
         left_out=count - len(prose),
-        runs=wording.runs_of(analysis.paragraph_authors),
+        runs=wording.runs_by_level(analysis.paragraph_authors),
         colors=charts.author_colors(analysis.paragraph_authors),
         bars=charts.bars(analysis) if has_charts else [],
         ticks=charts.ticks(count),
@@ -99,19 +99,14 @@ def document_page(context: Context, analysis: Analysis, model: Model | None) -> 
 
 def notebook_frame(analysis: Analysis) -> str:
     """Return the report in an iframe, which keeps its styles and the notebook's apart."""
-    page = document_page(Context("Analysis"), analysis, None)
+    page = document_page(DocumentContext("Analysis"), analysis, None)
     # In a frame with no address, a link to a paragraph would otherwise lead to the notebook.
     page = page.replace("<head>", '<head><base href="about:srcdoc">', 1)
     size = "width: 100%; height: 40rem; border: 0"
     return f'<iframe sandbox srcdoc="{escape(page)}" style="{size}"></iframe>'
 
 
-def contrast_at(analysis: Analysis, start: int) -> Contrast:
-    """Compare the prose of the two authors who meet before the paragraph with index `start`."""
-    return _contrast(analysis, _prose_by_author(analysis), start)
-
-
-def _changes(analysis: Analysis) -> dict[int, _Change]:
+def describe_changes(analysis: Analysis) -> dict[int, _Change]:
     """Describe each change, by the index of the paragraph after it.
 
     Two authors are compared only where they first meet.

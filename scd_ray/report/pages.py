@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 import scd_ray
 from scd_ray.errors import UsageError
-from scd_ray.report.text import harmless
+from scd_ray.report.text import safe_to_show
 from scd_ray.report.wording import percent
 from scd_ray.storage import Folder
 
@@ -68,7 +68,7 @@ def _environment() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: harmless(value) if type(value) is str else value,
+        finalize=lambda value: safe_to_show(value) if type(value) is str else value,
     )
     script = (_TEMPLATES / "overview.js").read_text(encoding="utf-8")
     environment.filters["percent"] = percent

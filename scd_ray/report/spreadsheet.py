@@ -5,7 +5,7 @@ import io
 from collections.abc import Sequence
 
 from scd_ray.report.overview_page import OverviewRow
-from scd_ray.report.text import harmless
+from scd_ray.report.text import safe_to_show
 
 HEADER = [
     "student",
@@ -52,7 +52,7 @@ def spreadsheet(rows: Sequence[OverviewRow]) -> bytes:
 
 def _text_cell(value: str | None) -> str:
     """Keep users' text from being taken for a formula, a number or a date."""
-    text = harmless(value or "").strip()
+    text = safe_to_show(value or "").strip()
     looks_like_number = text[:1].isdigit() and sum(map(str.isalpha, text)) < 2
     return f"'{text}" if text.startswith(_FORMULA_STARTS) or looks_like_number else text
 

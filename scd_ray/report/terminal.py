@@ -7,19 +7,21 @@ from scd_ray.documents.document import Role
 from scd_ray.models.analysis import Analysis, Verdict, Verification
 from scd_ray.models.manifest import Manifest
 from scd_ray.report import wording
-from scd_ray.report.text import harmless
+from scd_ray.report.text import safe_to_show
 
 _NARROWEST, _DEFAULT_WIDTH, _WIDEST = 60, 100, 120  # characters
 _NUMBERS_WIDTH = 25  # characters of a row that come before the paragraph's text
 
 
-def show(analysis: Analysis, manifest: Manifest, verification: Verification | None = None) -> str:
+def format_analysis(
+    analysis: Analysis, manifest: Manifest, verification: Verification | None = None
+) -> str:
     """Return the text for the terminal: the verdict, and then a table of the paragraphs."""
     width = max(_NARROWEST, min(shutil.get_terminal_size((_DEFAULT_WIDTH, 0)).columns, _WIDEST))
     sentences = [wording.verdict_sentence(analysis), *wording.summary_sentences(analysis, manifest)]
     if verification:
         sentences += ["", *wording.verification_sentences(verification)]
-    lines = [textwrap.fill(harmless(sentence), width) for sentence in sentences]
+    lines = [textwrap.fill(safe_to_show(sentence), width) for sentence in sentences]
     return "\n".join([*lines, "", *_table(analysis, width)])
 
 
@@ -44,6 +46,6 @@ def _table(analysis: Analysis, width: int) -> list[str]:
 def _preview(text: str, role: Role, width: int) -> str:
     """Return as much of a paragraph as fits in its row, after its role unless it is prose."""
     label = f"[{wording.ROLE_NAMES[role]}] " if role in wording.ROLE_NAMES else ""
-    preview = label + harmless(" ".join(text[: 2 * width].split()))
+    preview = label + safe_to_show(" ".join(text[: 2 * width].split()))
     room = width - _NUMBERS_WIDTH
     return preview if len(preview) <= room else f"{preview[: room - 3]}..."

@@ -40,7 +40,7 @@ def percent(probability: float) -> str:
     return f"{probability:.0%}"
 
 
-def runs_of(authors: Sequence[int]) -> list[Run]:
+def runs_by_level(authors: Sequence[int]) -> list[Run]:
     """Group consecutive paragraphs by their author."""
     runs = []
     first = 1
@@ -56,7 +56,7 @@ def differing_paragraphs(authors: Sequence[int], roles: Sequence[str] | None) ->
     prose_counts = Counter(compress(authors, is_prose))
     main_author = max(prose_counts, key=prose_counts.__getitem__, default=None)
     spans = []
-    for run in runs_of(authors):
+    for run in runs_by_level(authors):
         numbers = [number for number in range(run.first, run.last + 1) if is_prose[number - 1]]
         if numbers and run.author != main_author:
             spans.append(f"{numbers[0]} to {numbers[-1]}" if len(numbers) > 1 else str(numbers[0]))
@@ -82,7 +82,7 @@ def verdict_sentence(analysis: Analysis, format_number: Callable[[int], str] = s
     if not starts:
         return "The document reads like the work of several authors, but no change could be placed."
     is_style = analysis.evidence != [Evidence.COHESION]
-    runs = runs_of(analysis.paragraph_authors)
+    runs = runs_by_level(analysis.paragraph_authors)
     if len(starts) == 2 and [run.author for run in runs] == [1, 2, 1]:
         return _insertion_sentence(runs[1], is_style, format_number)
     subject = "The style changes" if is_style else "The text breaks"

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from scd_ray.errors import UsageError
 from scd_ray.models.analysis import Agreement, Verdict
 from scd_ray.progress import Progress
-from scd_ray.report.document_page import Context, document_page
+from scd_ray.report.document_page import DocumentContext, document_page
 from scd_ray.report.overview_page import NOT_READ, Copy, OverviewRow, SharedParagraph, overview_page
 from scd_ray.report.pages import check_replaceable, delete_other_reports, report_name, save_page
 from scd_ray.report.spreadsheet import HEADER, spreadsheet
@@ -35,7 +35,7 @@ def write_pages(review: Review, folder: Folder, progress: Progress) -> list[str]
     for done, (number, analysis) in enumerate(review.analyses.items()):
         progress("Writing", done, len(review.analyses))
         row = rows[number]
-        context = Context(
+        context = DocumentContext(
             name=row.document,
             student=row.student,
             recorded_author=row.recorded_author,

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-from scd_ray.documents.corpus import Corpus, printable
+from scd_ray.batch.names import printable
+from scd_ray.documents.corpus import Corpus
 from scd_ray.documents.document import MOST_BYTES, Breaks, Document, within_limit
 from scd_ray.documents.formats import ENDINGS, ending_of, parse
 from scd_ray.documents.plain import decode

@@ -74,7 +74,7 @@ class Folder(ABC):
         """Tell whether the folder has a file of this name."""
         return bool(self.entry(name))
 
-    def why_out_of_reach(self, name: str) -> str | None:
+    def why_unreachable(self, name: str) -> str | None:
         """Return the reason why an unlisted file may still exist, or None if it is gone."""
         return None
 

@@ -69,7 +69,7 @@ class LocalFolder(Folder):
     def entry(self, name: str) -> Entry | None:
         return _regular_file_entry(name, self.address_of(name))
 
-    def why_out_of_reach(self, name: str) -> str | None:
+    def why_unreachable(self, name: str) -> str | None:
         """Return the reason why an unlisted file may still exist, or None if it is gone.
 
         The nearest part of its path that exists shows which: a broken link, an empty folder or one

@@ -1,4 +1,4 @@
-"""Word vectors trained on a corpus with fastText."""
+"""Train word vectors on a corpus with fastText."""
 
 import tempfile
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ from scd_ray.arrays import Array
 
 
 def train_fasttext(lines: Iterable[str], **settings: object) -> tuple[list[str], Array]:
-    """The words, commonest first, and their (words, dimensions) vectors."""
+    """Return the words, commonest first, and their (words, dimensions) vectors."""
     with tempfile.NamedTemporaryFile("w", encoding="utf-8") as corpus:
         corpus.writelines(f"{line}\n" for line in lines)
         corpus.flush()

@@ -1,4 +1,4 @@
-"""What `train` and `tune` need of every kind of model."""
+"""The interface that `train` and `tune` need of every kind of model."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -7,63 +7,63 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from scd_ray.errors import UsageError
 from scd_ray.models.finding import Finding
 from scd_ray.models.manifest import Manifest
 from scd_ray.pan.measures import Answer, f1_by_task
-from scd_ray.progress import Progress
+from scd_ray.pan.problems import Problem
+from scd_ray.progress import Progress, silent
+from scd_ray.training.data import ProblemSet
 from scd_ray.training.recipe import Recipe
 from scd_ray.training.settings import Settings
 
 Item = TypeVar("Item")
-FEWEST_PROBLEMS = 10
 
 
 class Training(ABC):
-    """One model being fitted."""
+    """One model that is being fitted."""
 
     @abstractmethod
     def epochs(self) -> Iterator[float]:
-        """Train, yielding after each epoch the development score, where higher is better."""
+        """Train, and after each epoch yield the development score, where higher is better."""
 
     @abstractmethod
     def finish(self) -> tuple[Manifest, dict[str, bytes]]:
-        """The model as it is saved."""
+        """Return the model's manifest and files, ready to be saved."""
 
 
 class Experiment(ABC):
     """Training data with its features, computed once however many models are fitted on it."""
 
-    training_data: dict[str, Any]
+    def __init__(self, data: ProblemSet, settings: Any) -> None:
+        self.training_data: dict[str, Any] = {}  # what the manifest says of it
+
+    @classmethod
+    def for_levels(
+        cls, levels: dict[str, ProblemSet], others: list[Problem], settings: Any, progress: Progress
+    ) -> dict[str, "Experiment"]:
+        """Prepare an experiment for each level. Only a kind that pretrains uses the `others`."""
+        return {level: cls(data, settings) for level, data in levels.items()}
 
     @abstractmethod
-    def start(self, recipe: Recipe) -> Training: ...
-
-    def pretrain(self, recipe: Recipe, progress: Progress) -> None:  # noqa: B027
-        """Do now, in view, any long work that `start` would do in silence."""
+    def start(self, recipe: Recipe, progress: Progress = silent) -> Training:
+        """Begin to fit a model with the recipe's settings."""
 
     def manifest(self, recipe: Recipe) -> Manifest:
+        """Begin the manifest of a model that is fitted on this data."""
         return Manifest(recipe.name, recipe.kind, asdict(recipe.settings), dict(self.training_data))
 
 
 def split(
     items: Sequence[Item], settings: Settings, fewest: int = 1
 ) -> tuple[list[Item], list[Item]]:
-    """Into a part to train on and a development part."""
+    """Split items at random into a training part and a development part of at least `fewest`."""
     order = np.random.default_rng(settings.seed).permutation(len(items))
     size = min(max(fewest, round(settings.development_share * len(items))), len(items) - 1)
     return [items[n] for n in sorted(order[size:])], [items[n] for n in sorted(order[:size])]
 
 
-def require_problems(count: int) -> None:
-    if count < FEWEST_PROBLEMS:
-        raise UsageError(
-            f"found {count} usable problems, and training needs at least {FEWEST_PROBLEMS}: "
-            "each is a problem-N.txt with its truth-problem-N.json"
-        )
-
-
 def scores_of(truths: Sequence[Answer], findings: Sequence[Finding]) -> dict[str, float]:
+    """Compute the macro F1 of each task, named as a manifest has it."""
     solutions = [
         {"multi-author": f.multi_author, "changes": f.changes, "paragraph-authors": f.authors}
         for f in findings
@@ -72,4 +72,5 @@ def scores_of(truths: Sequence[Answer], findings: Sequence[Finding]) -> dict[str
 
 
 def mean_score(scores: dict[str, float]) -> float:
+    """Reduce a manifest's scores to the one figure by which models are ranked."""
     return sum(scores.values()) / len(scores)

@@ -1,137 +1,93 @@
-"""What a recipe can set, for each kind of model. docs/training.md explains each."""
+"""The settings that a recipe can change, with their defaults. docs/training.md explains each."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple
 
 from scd_ray.errors import UsageError
 
-_Rule = tuple[str, Callable[[Any], bool]]
-_POSITIVE: _Rule = ("above 0", lambda value: isinstance(value, bool | str) or value > 0)
-_SHARE: _Rule = ("from 0 to 1", lambda value: 0 <= value <= 1)
-_PART: _Rule = ("between 0 and 1", lambda value: 0 < value < 1)
-_RULES: dict[str, _Rule] = {
-    **dict.fromkeys(
-        [
-            "remix",
-            "shuffle",
-            "recomposed",
-            "two_texts",
-            "strangers",
-            "pan_share",
-            "one_subject",
-            "made_up_habits",
-        ],
-        _SHARE,
-    ),
-    **dict.fromkeys(["development_share", "multi_author_share"], _PART),
-    **dict.fromkeys(
-        ["seed", "weight_decay", "pretraining_epochs"],
-        ("0 or more", lambda value: 0 <= value < 2**32),
-    ),
-    "dropout": ("from 0 to 0.9", lambda value: 0 <= value <= 0.9),
-    "false_alarm_rate": ("from 0.005 to 0.5", lambda value: 0.005 <= value <= 0.5),
-    # A gram's paragraphs within a window are the bits of one integer.
-    "window": ("from 8 to 63", lambda value: 8 <= value <= 63),
-    "cell": ("lstm or gru", lambda value: value in ("lstm", "gru")),
-    "distance": (
-        "cosine, manhattan or matusita",
-        lambda value: value in ("cosine", "manhattan", "matusita"),
-    ),
-}
+
+class Rule(NamedTuple):
+    """The values that a setting may take."""
+
+    wording: str
+    allows: Callable[[Any], bool]
+
+
+def setting(default: Any, rule: Rule) -> Any:
+    """Declare a setting with a rule of its own. A number that has none must be above 0."""
+    return field(default=default, metadata={"rule": rule})
+
+
+def one_of(*names: str) -> Rule:
+    """Allow only these names."""
+    return Rule(f"{', '.join(names[:-1])} or {names[-1]}", lambda value: value in names)
+
+
+def _from(lowest: float, highest: float) -> Rule:
+    return Rule(f"from {lowest} to {highest}", lambda value: lowest <= value <= highest)
+
+
+_POSITIVE = Rule("above 0", lambda value: isinstance(value, bool | str) or value > 0)
+_NOT_NEGATIVE = Rule("0 or more", lambda value: 0 <= value < 2**32)
+_SHARE = _from(0, 1)
+_PART = Rule("between 0 and 1", lambda value: 0 < value < 1)
+_WINDOW = _from(8, 63)  # the paragraphs that hold a gram are the bits of one integer
 
 
 @dataclass(frozen=True)
 class Settings:
-    seed: int = 0
-    development_share: float = 0.1
+    """The settings of every kind of model."""
+
+    seed: int = setting(0, _NOT_NEGATIVE)
+    development_share: float = setting(0.1, _PART)
     epochs: int = 12
     batch_size: int = 64
     learning_rate: float = 0.001
 
     def __post_init__(self) -> None:
-        for name, value in asdict(self).items():
-            wanted, holds = _RULES.get(name, _POSITIVE)
-            if not holds(value):
-                raise UsageError(f"{name} must be {wanted}, not {value!r}")
+        for declared in fields(self):
+            rule, value = declared.metadata.get("rule", _POSITIVE), getattr(self, declared.name)
+            if not rule.allows(value):
+                raise UsageError(f"{declared.name} must be {rule.wording}, not {value!r}")
 
 
 @dataclass(frozen=True)
 class AllPairsSettings(Settings):
-    """What every trainer of the all-pairs network reads."""
+    """The settings of the all-pairs network, whatever it is trained for."""
 
     learning_rate: float = 0.003
-    weight_decay: float = 0.5
-    dropout: float = 0.25
+    weight_decay: float = setting(0.5, _NOT_NEGATIVE)
+    dropout: float = setting(0.25, _from(0, 0.9))
     width: int = 48
     blocks: int = 3
     projection: int = 64
     reads_topic: bool = True
-    window: int = 24
+    window: int = setting(24, _WINDOW)
     muon: bool = False
-    two_texts: float = 0.4
+    two_texts: float = setting(0.4, _SHARE)
 
 
 @dataclass(frozen=True)
 class BenchmarkSettings(AllPairsSettings):
-    """For a benchmark, whose problems are given."""
+    """The settings for a benchmark, whose problems are given."""
 
-    tells: bool = False
-    pretraining_epochs: int = 0
-    remix: float = 0.7
-    shuffle: float = 0.3
-    recomposed: float = 0.0
+    pretraining_epochs: int = setting(0, _NOT_NEGATIVE)
+    remix: float = setting(0.7, _SHARE)
+    shuffle: float = setting(0.3, _SHARE)
+    recomposed: float = setting(0.0, _SHARE)
 
 
 @dataclass(frozen=True)
 class GeneralSettings(AllPairsSettings):
-    """For real documents, whose problems are composed from texts of known authors."""
+    """The settings for real documents, whose problems are composed from texts of known authors."""
 
-    window: int = 14
+    window: int = setting(14, _WINDOW)
     style_epochs: int = 12
     problems_per_epoch: int = 10_000
-    pan_share: float = 0.3
-    one_subject: float = 0.12
-    made_up_habits: float = 0.25
-    strangers: float = 0.25
-    false_alarm_rate: float = 0.05
-    multi_author_share: float = 0.25
-
-
-@dataclass(frozen=True)
-class PaperSettings(Settings):
-    vectors: str = ""
-    patience: int = 5
-
-
-@dataclass(frozen=True)
-class DeibelSettings(PaperSettings):
-    epochs: int = 50
-    features: bool = True
-    embeddings: bool = True
-    units: int = 128
-    width1: int = 480
-    width2: int = 480
-    width3: int = 288
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if not (self.features or self.embeddings):
-            raise UsageError("features and embeddings cannot both be false")
-
-
-@dataclass(frozen=True)
-class NathSettings(PaperSettings):
-    cell: str = "lstm"
-    units: int = 50
-    distance: str = "cosine"
-    longest: int = 300
-    train_embeddings: bool = False
-
-
-KINDS: dict[str, type[Settings]] = {
-    "general": GeneralSettings,
-    "all-pairs": BenchmarkSettings,
-    "deibel": DeibelSettings,
-    "nath": NathSettings,
-}
+    pan_share: float = setting(0.3, _SHARE)
+    one_subject: float = setting(0.12, _SHARE)
+    made_up_habits: float = setting(0.25, _SHARE)
+    strangers: float = setting(0.25, _SHARE)
+    false_alarm_rate: float = setting(0.05, _from(0.005, 0.5))
+    multi_author_share: float = setting(0.25, _PART)

@@ -19,20 +19,23 @@ Choice = dict[str, Any]
 TABLE = "trials.parquet"
 _SEARCH = "trials/search.json"
 _FORMAT = 3
+# In the order of the table: a trial stopped early is not judged against one that ran its course.
+_STATUSES = ("finished", "stopped early", "failed")
 # The general recipe has changed in these since format 2. Its remaining trials take today's values.
 _RETUNED = """epochs development_share blocks muon dropout weight_decay reads_topic two_texts
     pan_share""".split()
 
 
 def is_resumable(recipe: Recipe, inputs: list[Folder], output: Folder) -> bool:
-    """Tell whether the output holds this search. Another's is refused, as its scores would not
-    compare."""
+    """Tell whether the output holds this search, and refuse one that holds another."""
     if not output.entry(_SEARCH):
         return False
     stored, wanted = json.loads(output.read(_SEARCH)), _identity(recipe, inputs)
     if stored["format"] > _FORMAT:
         raise UsageError(f"{output.address} was written by a newer scd-ray")
-    if (stored if stored["format"] == _FORMAT else _from_format_2(stored, wanted)) != wanted:
+    if stored["format"] < _FORMAT:
+        stored = _from_format_2(stored, wanted)
+    if stored != wanted:
         raise UsageError(
             f"{output.address} holds a search with other settings or data; choose another folder"
         )
@@ -40,7 +43,7 @@ def is_resumable(recipe: Recipe, inputs: list[Folder], output: Folder) -> bool:
 
 
 def _from_format_2(stored: dict[str, Any], wanted: dict[str, Any]) -> dict[str, Any]:
-    """Format 2 had one kind and one list of settings for benchmarks and for real documents."""
+    """Convert a search of format 2, which had one kind for benchmarks and real documents."""
     kind, settings = stored["kind"], stored["settings"]
     if settings.get("real_documents"):
         kind = "general"
@@ -50,31 +53,27 @@ def _from_format_2(stored: dict[str, Any], wanted: dict[str, Any]) -> dict[str, 
 
 
 def begin(recipe: Recipe, inputs: list[Folder], output: Folder) -> None:
+    """Record which search the output holds."""
     output.write(_SEARCH, json.dumps(_identity(recipe, inputs), indent=2).encode())
 
 
 def unfinished(choices: list[Choice], output: Folder) -> list[Choice]:
-    done = {
-        record_name(record["settings"])
-        for record in _records(choices, output)
-        if not record["error"]
-    }
+    """List the choices whose trials have not ended, or ended in a failure."""
+    records = _records(choices, output)
+    done = {record_name(record["settings"]) for record in records if not record["error"]}
     return [choice for choice in choices if record_name(choice) not in done]
 
 
 def tabulate(choices: list[Choice], output: Folder) -> tuple[pd.DataFrame, Choice]:
-    """Save the table of trials, best first, and give it with the best settings."""
+    """Save the table of trials, best first, and return it with the best settings."""
     records = _records(choices, output)
-    # A trial stopped early is not judged against one that ran its course.
-    records.sort(
-        key=lambda r: (r["status"] != "finished", r["status"] == "failed", -(r["score"] or 0))
-    )
-    table = pd.DataFrame([r["settings"] | {k: r[k] for k in r if k != "settings"} for r in records])
+    records.sort(key=lambda record: (_STATUSES.index(record["status"]), -(record["score"] or 0)))
+    rows = [r["settings"] | {key: r[key] for key in r if key != "settings"} for r in records]
+    table = pd.DataFrame(rows)
     output.write(TABLE, table.to_parquet())
     if not records or records[0]["status"] == "failed":
-        raise RunError(
-            f"every trial failed: {records[0]['error'] if records else 'their processes died'}"
-        )
+        cause = records[0]["error"] if records else "their processes died"
+        raise RunError(f"every trial failed: {cause}")
     return table, records[0]["settings"]
 
 
@@ -95,6 +94,7 @@ def _records(choices: list[Choice], output: Folder) -> list[dict[str, Any]]:
 
 
 def record_name(choice: Choice) -> str:
+    """Return the name of the file in which a choice's trial records its result."""
     return f"trials/{_digest(choice)}.json"
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from scd_ray.documents.document import Document
 from scd_ray.models.selection import select_prose
 from scd_ray.report.differences import (
-    LENGTHS,
+    BAND_EDGES,
     LONGEST_SIDE,
     RARITIES,
     USUAL_GAPS,
@@ -31,7 +31,7 @@ _SPLITS = 6  # of each text
 
 def measure(texts: list[list[str]], random: np.random.Generator) -> list[dict[str, list[float]]]:
     """Set a run of each text's paragraphs against the rest, as a report does at a change."""
-    bands: list[dict[str, list[float]]] = [defaultdict(list) for _ in range(len(LENGTHS) + 1)]
+    bands: list[dict[str, list[float]]] = [defaultdict(list) for _ in range(len(BAND_EDGES) + 1)]
     for paragraphs in texts:
         counts = [count_habits([text]) for text in paragraphs]
         for _ in range(_SPLITS):

@@ -1,1 +1,1 @@
-"""The main model: it scores all pairs of paragraphs together, then decodes one answer."""
+"""The all-pairs model: it scores all pairs of paragraphs together, then decodes one answer."""

@@ -1,123 +1,150 @@
-"""From the network's scores for one window to one consistent list of authors."""
+"""Turn the network's scores for a window into one consistent list of authors.
+
+A partition gives each paragraph an author, numbered from 0 by first appearance. A beam search finds
+the likely partitions, and the one that expects the most right labels and changes is chosen.
+"""
 
 import numpy as np
 
-from scd_ray.arrays import Array
-from scd_ray.compiled import compiled, inner
+from scd_ray.arrays import Array, sigmoid
+from scd_ray.compiled import compiled, inlined
 
 _BEAM = 12  # partitions kept for each number of authors
-_DECISIVE = 1e4  # outweighs all the other pairs of a paragraph
+_USUAL_AUTHORS = 4  # more are searched only up to one more than the best partition has
+_DECISIVE = 1e4  # a logit that outweighs all the other pairs of a paragraph
+_CHANGE_REWARD = 3  # for a right change, where a right label earns its weight
 
 
-@compiled
 def decode(logits: Array, counts: Array, change_threshold: float, label_weights: Array) -> Array:
-    """(windows, paragraphs) of authors from 0, for windows taken to have several authors.
+    """Return (windows, paragraphs) of authors, for windows that are taken to have several.
 
     `logits` is (windows, paragraphs, paragraphs), for the same author, and `counts` is
     (windows, counts), the probabilities of one author, two, and so on. Where the labels weigh
     nothing, each change is settled by its own two paragraphs, and only who returns is searched.
     """
-    authors = np.empty(logits.shape[:2], np.int64)
-    for window in range(len(logits)):
-        searched = (
-            logits[window] if label_weights.any() else _pinned(logits[window], change_threshold)
-        )
-        partitions, sizes, scores = _search(searched)
-        probabilities = _probabilities(sizes, scores, counts[window])
-        best = _most_useful(
-            partitions, probabilities, logits[window], change_threshold, label_weights
-        )
-        authors[window] = partitions[best]
-    return authors
+    windows, length, _ = logits.shape
+    searched = logits if label_weights.any() else _with_changes_settled(logits, change_threshold)
+    partitions, scores = _search(searched)
+    probabilities = _probabilities(scores, counts).reshape(windows, length * _BEAM)
+    partitions = partitions.reshape(windows, length * _BEAM, length)
+
+    change_rewards = _CHANGE_REWARD * (sigmoid(-np.diagonal(logits, 1, 1, 2)) - change_threshold)
+    weights = label_weights[np.minimum(np.arange(length), len(label_weights) - 1)]
+    label_rewards, gains = np.zeros(logits.shape), np.full(probabilities.shape, -np.inf)
+    _expect_gains(partitions, probabilities, weights, change_rewards, label_rewards, gains)
+    return np.asarray(partitions[np.arange(windows), gains.argmax(axis=1)])
 
 
-@inner
-def _pinned(logits: Array, change_threshold: float) -> Array:
-    pinned = logits.copy()
-    for paragraph in range(1, len(logits)):
-        margin = logits[paragraph - 1, paragraph] - np.log(1 / change_threshold - 1)
-        pinned[paragraph - 1, paragraph] = _DECISIVE * (np.sign(margin) + margin)
-    return pinned
+def _with_changes_settled(logits: Array, change_threshold: float) -> Array:
+    """Make the logits of neighbours so large that the search must follow them."""
+    settled, before = logits.copy(), np.arange(logits.shape[1] - 1)
+    margins = logits[:, before, before + 1] - np.log(1 / change_threshold - 1)
+    settled[:, before, before + 1] = _DECISIVE * (np.sign(margins) + margins)
+    return settled
 
 
-@inner
-def _search(logits: Array) -> tuple[Array, Array, Array]:
-    """Likely partitions, their numbers of authors and their scores, best first."""
-    length = len(logits)
+def _search(logits: Array) -> tuple[Array, Array]:
+    """Return (windows, numbers of authors, beam) of partitions, and their scores, best first.
+
+    A partition's score is the sum of the logits of the pairs that it gives one author. An empty
+    place in a beam scores minus infinity.
+    """
+    windows, length, _ = logits.shape
     # The pairs of a long window repeat one another's evidence.
-    temper = 1.5 / (length / 2) ** 0.7
-    partitions, sizes, scores = np.zeros((1, length), np.int8), np.ones(1, np.int64), np.zeros(1)
+    tempered = logits * (1.5 / (length / 2) ** 0.7)
+    partitions = np.zeros((windows, length, _BEAM, length), np.int8)
+    scores = np.full((windows, length, _BEAM), -np.inf)
+    scores[:, 0, 0] = 0
     for paragraph in range(1, length):
-        options = sizes.sum() + len(sizes)
-        parents, labels = np.empty(options, np.int64), np.empty(options, np.int64)
-        totals, at = np.empty(options), 0
-        for parent in range(len(sizes)):
-            for label in range(sizes[parent] + 1):
-                parents[at + label], labels[at + label] = parent, label
-                totals[at + label] = scores[parent]
-            for earlier in range(paragraph):
-                totals[at + partitions[parent, earlier]] += temper * logits[earlier, paragraph]
-            at += sizes[parent] + 1
-        grown = np.maximum(sizes[parents], labels + 1)
-        kept = _best_of_each_size(totals, grown, length)
-        partitions, sizes, scores = partitions[parents[kept]], grown[kept], totals[kept]
-        for row, option in enumerate(kept):
-            partitions[row, paragraph] = labels[option]
-    return partitions, sizes, scores
+        longer, longer_scores = np.zeros_like(partitions), np.full_like(scores, -np.inf)
+        _extend(tempered, paragraph, partitions, scores, np.empty(length), longer, longer_scores)
+        partitions, scores = longer, longer_scores
+        most_authors = np.maximum(_USUAL_AUTHORS, scores[:, :, 0].argmax(axis=1) + 2)
+        scores[np.arange(length) >= most_authors[:, None]] = -np.inf
+    return partitions, scores
 
 
-@inner
-def _best_of_each_size(scores: Array, sizes: Array, length: int) -> Array:
-    taken, kept, count = np.zeros(length + 1, np.int64), np.empty(len(scores), np.int64), 0
-    order = np.argsort(-scores)
-    for option in order:
-        size = sizes[option]
-        if taken[size] < _BEAM and size <= max(4, sizes[order[0]] + 1):
-            taken[size] += 1
-            kept[count] = option
-            count += 1
-    return kept[:count]
+@compiled
+def _extend(
+    logits: Array,
+    paragraph: int,
+    partitions: Array,
+    scores: Array,
+    totals: Array,
+    longer: Array,
+    longer_scores: Array,
+) -> None:
+    """Extend each partition by each possible author of one more paragraph, and keep the best."""
+    for window in range(len(logits)):
+        for last_author in range(paragraph):
+            for rank in range(_BEAM):
+                if scores[window, last_author, rank] == -np.inf:
+                    break
+                parent = partitions[window, last_author, rank]
+                for author in range(last_author + 2):
+                    totals[author] = scores[window, last_author, rank]
+                for earlier in range(paragraph):
+                    totals[parent[earlier]] += logits[window, earlier, paragraph]
+                for author in range(last_author + 2):
+                    beam = longer[window, max(last_author, author)]
+                    beam_scores = longer_scores[window, max(last_author, author)]
+                    if totals[author] > beam_scores[_BEAM - 1]:
+                        place = _make_room(beam, beam_scores, totals[author], paragraph)
+                        for earlier in range(paragraph):
+                            beam[place, earlier] = parent[earlier]
+                        beam[place, paragraph] = author
+                        beam_scores[place] = totals[author]
 
 
-@inner
-def _probabilities(sizes: Array, scores: Array, counts: Array) -> Array:
-    """Each partition's probability: the count head shares it out, the pairs divide each share."""
-    probabilities = np.zeros(len(sizes))
-    for size in range(2, len(counts) + 1):
-        members = np.flatnonzero(np.minimum(sizes, len(counts)) == size)
-        if len(members):
-            weights = np.exp(scores[members] - scores[members[0]])
-            probabilities[members] = (counts[size - 1] + 1e-12) * weights / weights.sum()
-    probabilities /= probabilities.sum()
-    return probabilities
+@inlined
+def _make_room(beam: Array, scores: Array, score: float, paragraph: int) -> int:
+    """Move the partitions that score less down by one, and return the place that is left free."""
+    place = _BEAM - 1
+    while place > 0 and scores[place - 1] < score:
+        if scores[place - 1] > -np.inf:
+            scores[place] = scores[place - 1]
+            for earlier in range(paragraph + 1):
+                beam[place, earlier] = beam[place - 1, earlier]
+        place -= 1
+    return place
 
 
-@inner
-def _most_useful(
+def _probabilities(scores: Array, counts: Array) -> Array:
+    """Share out the probability by number of authors, then within each share by the scores."""
+    probabilities = np.zeros(scores.shape)
+    last = counts.shape[1] - 1  # stands for that many authors or more
+    for count in range(1, min(last + 1, scores.shape[1])):
+        members = slice(count, None if count == last else count + 1)
+        best = scores[:, members].max(axis=(1, 2), keepdims=True)
+        weights = np.exp(scores[:, members] - np.where(best > -np.inf, best, 0))
+        weights /= np.maximum(weights.sum(axis=(1, 2), keepdims=True), 1)
+        probabilities[:, members] = (counts[:, count, None, None] + 1e-12) * weights
+    return np.asarray(probabilities / probabilities.sum(axis=(1, 2), keepdims=True))
+
+
+@compiled
+def _expect_gains(
     partitions: Array,
     probabilities: Array,
-    logits: Array,
-    change_threshold: float,
     label_weights: Array,
-) -> int:
-    """The partition that expects the most right labels and changes."""
-    length = len(logits)
-    marginals = np.zeros((length, length))
-    for row, partition in enumerate(partitions):
-        for paragraph, label in enumerate(partition):
-            weight = label_weights[min(label, len(label_weights) - 1)]
-            marginals[paragraph, label] += probabilities[row] * weight
-    rewards = np.zeros(length)
-    for paragraph in range(1, length):
-        rewards[paragraph] = 3 * (
-            1 / (1 + np.exp(logits[paragraph - 1, paragraph])) - change_threshold
-        )
-    best, best_gain = 0, -np.inf
-    for row, partition in enumerate(partitions):
-        gain = 0.0
-        for paragraph in range(1, length):
-            gain += marginals[paragraph, partition[paragraph]]
-            gain += rewards[paragraph] * (partition[paragraph] != partition[paragraph - 1])
-        if probabilities[row] > 0 and gain > best_gain:
-            best, best_gain = row, gain
-    return best
+    change_rewards: Array,
+    label_rewards: Array,
+    gains: Array,
+) -> None:
+    """Compute what each possible partition expects to earn for its labels and its changes."""
+    windows, count, length = partitions.shape
+    for window in range(windows):
+        for number in range(count):
+            probability = probabilities[window, number]
+            if probability > 0:
+                for paragraph in range(length):
+                    author = partitions[window, number, paragraph]
+                    label_rewards[window, paragraph, author] += probability * label_weights[author]
+        for number in range(count):
+            if probabilities[window, number] > 0:
+                authors, gain = partitions[window, number], 0.0
+                for paragraph in range(1, length):
+                    gain += label_rewards[window, paragraph, authors[paragraph]]
+                    if authors[paragraph] != authors[paragraph - 1]:
+                        gain += change_rewards[window, paragraph - 1]
+                gains[window, number] = gain

@@ -13,7 +13,7 @@ from scd_ray.features.extractor import ParagraphFeatures
 
 
 def network_inputs(features: ParagraphFeatures, windows: Array) -> dict[str, Array]:
-    """The inputs for (windows, paragraphs) of row numbers."""
+    """Gather the network's inputs for (windows, paragraphs) of row numbers."""
     return {
         "profiles": features.profiles[windows.T],  # (paragraphs, windows, features)
         "topics": features.topics[windows.T],  # (paragraphs, windows, dimensions)
@@ -24,6 +24,7 @@ def network_inputs(features: ParagraphFeatures, windows: Array) -> dict[str, Arr
 
 @cache
 def layout(size: int) -> dict[str, Array]:
+    """Describe where each pair lies in a window of this size, and which pairs are next to it."""
     first, second = np.triu_indices(size, 1)
     pairs = len(first)
     # The matrix of pair numbers, with two spare numbers for its diagonal and for a border.

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scd_ray.arrays import Array
+from scd_ray.arrays import Array, sigmoid
 from scd_ray.features.extractor import FeatureExtractor, ParagraphFeatures
 from scd_ray.features.normalization import normalized
 from scd_ray.models.allpairs.decoder import decode
 from scd_ray.models.allpairs.inputs import network_inputs
-from scd_ray.models.allpairs.operating_point import OperatingPoint, sigmoid
+from scd_ray.models.allpairs.operating_point import OperatingPoint
 from scd_ray.models.allpairs.stitching import WindowDecision, stitch
 from scd_ray.models.allpairs.windows import (
     WindowScores,
@@ -26,12 +26,12 @@ from scd_ray.models.finding import Finding
 from scd_ray.models.manifest import Manifest
 from scd_ray.models.model import Model
 
-_EASING = 0.7
+_PENALTY_WAIVED = 0.7  # the share of the length penalty, once a document is flagged
 # A window costs the cube of its size, so a text of more paragraphs than this gets small ones.
 _LONG, _SMALL_WINDOW = 100, 14
 
 
-class _Span(NamedTuple):
+class _Windowed(NamedTuple):
     """A document's rows of the features, and its windows."""
 
     rows: Array
@@ -41,10 +41,11 @@ class _Span(NamedTuple):
 
 
 class AllPairsModel(Model):
+    """Decides each window of a document by the network, and stitches the windows together."""
+
     def __init__(self, manifest: Manifest, files: Mapping[str, bytes]) -> None:
         super().__init__(manifest)
         self._window = int(manifest.settings["window"])
-        self._long_window = min(self._window, _SMALL_WINDOW)
         self.extractor = FeatureExtractor.from_files(files)
         self.point = OperatingPoint(**manifest.operating_point)
         self.forward = load_network(files["network.onnx"])
@@ -52,18 +53,18 @@ class AllPairsModel(Model):
     def find(self, documents: list[list[str]]) -> list[Finding]:
         features = self.extractor.extract(list(chain.from_iterable(documents)))
         ends = accumulate(map(len, documents))
-        spans = [
-            self._span(np.arange(end - len(document), end))
+        windowed = [
+            self._windowed(np.arange(end - len(document), end))
             for document, end in zip(documents, ends, strict=True)
         ]
-        decided = iter(self._decide_windows(features, spans))
+        decided = iter(self._decide_windows(features, windowed))
         findings = []
-        for rows, _, starts, _ in spans:
-            whole, *rest = islice(decided, len(starts))
+        for document in windowed:
+            whole, *rest = islice(decided, len(document.starts))
             if rest:
-                profiles = features.profiles[rows[0] : rows[-1] + 1]
-                same_author = partial(self._same_author, features, rows)
-                whole = stitch(starts, [whole, *rest], profiles, same_author)
+                profiles = features.profiles[document.rows[0] : document.rows[-1] + 1]
+                same_author = partial(self._same_author, features, document.rows)
+                whole = stitch(document.starts, [whole, *rest], profiles, same_author)
             findings.append(finding_of(whole))
         return findings
 
@@ -82,49 +83,51 @@ class AllPairsModel(Model):
     def _score(self, features: ParagraphFeatures, windows: list[Array]) -> list[WindowScores]:
         return list(score_windows(self.forward, partial(network_inputs, features), windows))
 
-    def _span(self, rows: Array) -> _Span:
-        size = self._window if len(rows) <= _LONG else self._long_window
-        return _Span(rows, size, *window_starts(len(rows), size))
+    def _windowed(self, rows: Array) -> _Windowed:
+        size = self._window if len(rows) <= _LONG else min(self._window, _SMALL_WINDOW)
+        return _Windowed(rows, size, *window_starts(len(rows), size))
 
     def _decide_windows(
-        self, features: ParagraphFeatures, spans: list[_Span]
+        self, features: ParagraphFeatures, windowed: list[_Windowed]
     ) -> list[WindowDecision]:
-        windows = [rows[at : at + size] for rows, size, starts, _ in spans for at in starts]
-        counts = np.array([len(span.starts) for span in spans])
+        """Decide every window of every document, in order."""
+        windows = [d.rows[start : start + d.size] for d in windowed for start in d.starts]
+        counts = np.array([len(document.starts) for document in windowed])
         batches = self._score(features, windows)
-        chances = np.repeat([span.chances for span in spans], counts)
+        chances = np.repeat([document.chances for document in windowed], counts)
         penalties = self.point.length_penalty * np.log(chances)
         scores = -penalties
         for part in batches:
             scores[part.numbers] += part.scores
         # The penalty guards the verdict. Once a document is flagged, its other changes need less.
         flagged = np.maximum.reduceat(scores, counts.cumsum() - counts) > self.point.threshold
-        eased = np.repeat(flagged, counts) * _EASING * penalties
+        waived = np.repeat(flagged, counts) * _PENALTY_WAIVED * penalties
         decided: dict[int, WindowDecision] = {}
         for part in batches:
             answers = decide(
-                part._replace(scores=scores[part.numbers]), self.point, eased[part.numbers]
+                part._replace(scores=scores[part.numbers]), self.point, waived[part.numbers]
             )
             decided.update(zip(part.numbers, answers, strict=True))
         return [decided[number] for number in range(len(windows))]
 
     def _same_author(
-        self, features: ParagraphFeatures, rows: Array, probes: list[tuple[list[int], list[int]]]
+        self, features: ParagraphFeatures, rows: Array, samples: list[tuple[list[int], list[int]]]
     ) -> Array:
-        windows = [rows[one + other] for one, other in probes]
-        means = np.zeros(len(probes))
+        """Return the mean same-author logit between each two samples of a document."""
+        windows = [rows[one + other] for one, other in samples]
+        means = np.zeros(len(samples))
         for batch in self._score(features, windows):
             for number, logits in zip(batch.numbers, batch.logits, strict=True):
-                split = len(probes[number][0])
+                split = len(samples[number][0])
                 means[number] = logits[:split, split:].mean()
         return means
 
 
 def decide(
-    batch: WindowScores, point: OperatingPoint, easing: Array | float = 0
+    batch: WindowScores, point: OperatingPoint, waived: Array | float = 0
 ) -> list[WindowDecision]:
-    """The verdict comes first; changes are placed only in the windows that it flags."""
-    flagged = batch.scores + easing > point.threshold
+    """Flag the windows that score above the threshold, and place changes in those alone."""
+    flagged = batch.scores + waived > point.threshold
     authors: Array = np.ones(batch.logits.shape[:2], np.int64)
     authors[flagged] += decode(
         batch.logits[flagged],
@@ -139,4 +142,5 @@ def decide(
 
 
 def finding_of(window: WindowDecision) -> Finding:
+    """Take the decision on one window as the finding for a whole document."""
     return Finding.of(window.authors, window.probability, window.change_probabilities)

@@ -1,10 +1,10 @@
-"""From the network's scores to verdicts and probabilities."""
+"""Turn a network's scores into verdicts and probabilities."""
 
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from scd_ray.arrays import Array
+from scd_ray.arrays import Array, sigmoid
 from scd_ray.errors import UsageError
 
 FALSE_ALARM_RATES = (0.005, 0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0.5)
@@ -12,6 +12,8 @@ FALSE_ALARM_RATES = (0.005, 0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0
 
 @dataclass(frozen=True)
 class OperatingPoint:
+    """The thresholds and scalings that calibration set for a model."""
+
     threshold: float = 0.0  # a document is flagged above this score
     false_alarm_rate: float | None = None  # what the threshold was set for
     thresholds: list[float] = field(default_factory=list)  # for each of FALSE_ALARM_RATES
@@ -25,6 +27,7 @@ class OperatingPoint:
     label_weights: tuple[float, ...] = (1.0,)  # its reward for the first author, the second...
 
     def at(self, false_alarm_rate: float) -> "OperatingPoint":
+        """Return this point with its threshold moved to another false-alarm rate."""
         lowest, *_, highest = FALSE_ALARM_RATES
         if not self.thresholds:
             raise UsageError(
@@ -39,16 +42,12 @@ class OperatingPoint:
         return replace(self, threshold=float(threshold), false_alarm_rate=false_alarm_rate)
 
     def probability(self, scores: Array) -> Array:
+        """Return the probability of several authors for each score."""
         return sigmoid(self.verdict_scaling[0] * scores + self.verdict_scaling[1])
 
     def probabilities(self, scores: Array, logits: Array) -> tuple[Array, Array]:
-        """Of several authors in each window, and of a change at each of its boundaries."""
+        """Return the probabilities of several authors in each window, and of each change."""
         several = self.probability(scores)
         differ = -np.diagonal(logits, 1, 1, 2)
-        return several, several[:, None] * sigmoid(
-            self.change_scaling[0] * differ + self.change_scaling[1]
-        )
-
-
-def sigmoid(logits: Array) -> Array:
-    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2))
+        slope, intercept = self.change_scaling
+        return several, several[:, None] * sigmoid(slope * differ + intercept)

@@ -1,5 +1,6 @@
-"""Documents longer than a window: overlapping windows, joined into one list of authors."""
+"""Join the decisions on the overlapping windows of a long document into one list of authors."""
 
+import math
 from bisect import insort
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -27,50 +28,58 @@ def stitch(
     profiles: Array,
     same_author: Callable[[list[tuple[list[int], list[int]]]], Array],
 ) -> WindowDecision:
-    """`same_author` gives a logit for each pair of lists of paragraph numbers."""
-    owners = _owners(starts, windows, len(profiles))
-    groups, may_continue = _groups(starts, windows, owners)
+    """Join the windows, which begin at `starts`, into one decision.
+
+    `same_author` returns a logit for each pair of lists of paragraph numbers.
+    """
+    deciders = _deciding_windows(starts, windows, len(profiles))
+    groups, may_continue = _groups(starts, windows, deciders)
     return WindowDecision(
         max(window.probability for window in windows),
-        [windows[w].change_probabilities[gap - starts[w]] for gap, w in enumerate(owners)],
+        [windows[w].change_probabilities[gap - starts[w]] for gap, w in enumerate(deciders)],
         _link(groups, may_continue, profiles, same_author),
     )
 
 
-def _owners(starts: list[int], windows: Sequence[WindowDecision], length: int) -> list[int]:
-    """The window that speaks for each boundary: one that found a change, then the most central."""
-    owners, claims = np.zeros(length - 1, int), np.full(length - 1, -1)
+def _deciding_windows(
+    starts: list[int], windows: Sequence[WindowDecision], length: int
+) -> list[int]:
+    """Choose the window that decides each boundary: one with a change, then the most central."""
+    deciders, priorities = np.zeros(length - 1, int), np.full(length - 1, -1)
     steps = np.arange(len(windows[0].authors) - 1)
     centrality = np.minimum(steps, steps[::-1])
     for number, (start, window) in enumerate(zip(starts, windows, strict=True)):
-        claim = centrality + len(steps) * (max(window.authors) > 1)
-        won = start + steps[claim > claims[start + steps]]
-        owners[won], claims[won] = number, claim[won - start]
+        priority = centrality + len(steps) * (max(window.authors) > 1)
+        won = start + steps[priority > priorities[start + steps]]
+        deciders[won], priorities[won] = number, priority[won - start]
     # Were every change overruled by a neighbour, a flagged document would show none.
     surest = max(range(len(windows)), key=lambda number: windows[number].probability)
-    owners[starts[surest] + steps] = surest
-    return list(map(int, owners))
+    deciders[starts[surest] + steps] = surest
+    return list(map(int, deciders))
 
 
 def _groups(
-    starts: list[int], windows: Sequence[WindowDecision], owners: list[int]
+    starts: list[int], windows: Sequence[WindowDecision], deciders: list[int]
 ) -> tuple[list[list[int]], list[bool]]:
-    """The paragraphs that the windows put together, and whether each may continue the last."""
+    """Group the paragraphs that the windows give one author.
+
+    Also tell for each group whether it may have the author of the paragraph before it.
+    """
     groups, may_continue, group_of = [[0]], [False], [0]
-    for paragraph, owner in enumerate(owners, start=1):
-        start, authors = starts[owner], windows[owner].authors
+    for paragraph, decider in enumerate(deciders, start=1):
+        start, authors = starts[decider], windows[decider].authors
         author = authors[paragraph - start]
-        kin = [start + at for at in range(paragraph - start) if authors[at] == author]
+        same_author = [start + at for at in range(paragraph - start) if authors[at] == author]
         # A foreign run may end just where a flagged window does, unseen by the next one.
-        last_owner = windows[owners[max(paragraph - 2, 0)]]
-        calm_again = max(authors) == 1 and max(last_owner.authors) > 1
-        if kin and not calm_again:
-            group_of.append(group_of[kin[-1]])
+        last_decider = windows[deciders[max(paragraph - 2, 0)]]
+        is_unflagged_again = max(authors) == 1 and max(last_decider.authors) > 1
+        if same_author and not is_unflagged_again:
+            group_of.append(group_of[same_author[-1]])
             groups[group_of[-1]].append(paragraph)
         else:
             group_of.append(len(groups))
             groups.append([paragraph])
-            may_continue.append(calm_again)
+            may_continue.append(is_unflagged_again)
     return groups, may_continue
 
 
@@ -82,9 +91,9 @@ def _link(
 ) -> list[int]:
     """Give each group the author of the earlier group that it is most like, or a new one."""
     candidates = _candidates(groups, may_continue, profiles)
-    samples = [group[:: -(-len(group) // _SAMPLE)] for group in groups]
-    probes = [(samples[c], samples[g]) for g, earlier in enumerate(candidates) for c in earlier]
-    logits = iter(same_author(probes).tolist())
+    samples = [group[:: math.ceil(len(group) / _SAMPLE)] for group in groups]
+    pairs = [(samples[c], samples[g]) for g, earlier in enumerate(candidates) for c in earlier]
+    logits = iter(same_author(pairs).tolist())
     authors, count = [0] * len(profiles), 0
     for group, earlier, continues in zip(groups, candidates, may_continue, strict=True):
         previous = authors[group[0] - 1] if count else 0
@@ -101,12 +110,12 @@ def _link(
 def _candidates(
     groups: list[list[int]], may_continue: list[bool], profiles: Array
 ) -> list[list[int]]:
-    """For each group, earlier ones to compare it with: the largest and the nearest in habits."""
+    """Choose the earlier groups to compare each with: the largest, and the nearest in habits."""
     sizes = np.array([len(group) for group in groups])
     ordered = profiles[np.concatenate(groups)]
-    centres = np.add.reduceat(ordered, sizes.cumsum() - sizes) / sizes[:, None].astype(np.float32)
-    centres -= profiles.mean(axis=0)
-    centres /= np.linalg.norm(centres, axis=1, keepdims=True) + 1e-6
+    centers = np.add.reduceat(ordered, sizes.cumsum() - sizes) / sizes[:, None].astype(np.float32)
+    centers -= profiles.mean(axis=0)
+    centers /= np.linalg.norm(centers, axis=1, keepdims=True) + 1e-6
     group_of = {paragraph: number for number, group in enumerate(groups) for paragraph in group}
     candidates: list[list[int]] = [[]]
     largest: list[int] = []
@@ -114,16 +123,16 @@ def _candidates(
         # One product serves a block of groups: with all that any of them may return to.
         block = range(first, min(first + _REMEMBERED, len(groups)))
         known = np.union1d(largest, np.arange(max(0, first - _REMEMBERED), block.stop)).astype(int)
-        for number, likeness in zip(
-            block, centres[first : block.stop] @ centres[known].T, strict=True
+        for number, similarity in zip(
+            block, centers[first : block.stop] @ centers[known].T, strict=True
         ):
             insort(largest, number - 1, key=lambda g: -len(groups[g]))
             del largest[_REMEMBERED:]
             previous = group_of[groups[number][0] - 1]
             chosen = {previous} if may_continue[number] else set()
             if number > 1:
-                likeness[(known >= number) | (known == previous)] = -np.inf
-                chosen.add(int(known[likeness.argmax()]))
+                similarity[(known >= number) | (known == previous)] = -np.inf
+                chosen.add(int(known[similarity.argmax()]))
                 main = next(g for g in largest if g != previous)
                 if sizes[main] >= _MAIN_SHARE * groups[number][0]:
                     chosen.add(main)

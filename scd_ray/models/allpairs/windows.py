@@ -27,7 +27,7 @@ class WindowScores(NamedTuple):
 
 
 def window_starts(length: int, size: int) -> tuple[list[int], float]:
-    """Where the windows begin, and how many separate chances of a false alarm they amount to."""
+    """Return where the windows begin, and how many chances of a false alarm they amount to."""
     if length <= size:
         return [0], 1.0
     chances = 1 + (length - size) / (size - OVERLAP)
@@ -36,7 +36,7 @@ def window_starts(length: int, size: int) -> tuple[list[int], float]:
 
 
 def pair_windows(length: int, size: int) -> list[Array]:
-    """Give windows of paragraph numbers, such that each pair of paragraphs is in one at least."""
+    """Choose windows of paragraph numbers, such that each pair of paragraphs is in one at least."""
     if length <= size:
         return [np.arange(length)]
     halves = np.array_split(np.arange(length), math.ceil(length / (size // 2)))
@@ -77,9 +77,8 @@ def score_windows(
             _forward(forward, inputs, rows[start : start + step])
             for start in range(0, len(rows), step)
         ]
-        pairs, counts = (
-            np.concatenate(part).astype(np.float64) for part in zip(*answers, strict=True)
-        )
+        pairs = np.concatenate([own for own, _ in answers], dtype=np.float64)
+        counts = np.concatenate([own for _, own in answers], dtype=np.float64)
         logits = np.pad(pairs, ((0, 0), (0, 1)))[:, layout(size)["cells"]]
         several = np.logaddexp.reduce(counts[:, 1:], axis=1)
         shares = np.exp(counts - np.logaddexp(several, counts[:, 0])[:, None])

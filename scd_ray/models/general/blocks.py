@@ -1,4 +1,4 @@
-"""Evidence from blocks of many paragraphs, which a window is too short to gather."""
+"""Measure the evidence in blocks of many paragraphs, which a window is too short to gather."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,7 +15,7 @@ _MOST_BLOCKS = 200  # of one size; a longer document's are sampled evenly
 # set nearly all apart, which a low one shows. One writer seldom does that, so it counts for more.
 _QUANTILES, _WEIGHTS = (0.85, 0.35), (1, 1.8)
 # Added to two blocks' squared lengths, so that blocks near the mean do not seem far apart.
-_STEADYING = 0.2
+_SMOOTHING = 0.2
 
 
 class Chunks(NamedTuple):
@@ -26,6 +26,7 @@ class Chunks(NamedTuple):
 
 
 def chunks_of(vectors: Array, weights: Array, size: float = CHUNK) -> Chunks:
+    """Average the paragraphs' author vectors over chunks of about `size` characters."""
     ends = np.cumsum(weights, dtype=np.float64)
     count = max(1, int(ends[-1] / size))
     numbers = ((ends - weights / 2) / ends[-1] * count).astype(np.int64)
@@ -45,7 +46,7 @@ def distances(blocks: Sequence[Array]) -> Array:
     products = odd @ even.T
     squares = np.maximum(np.diagonal(products), 0)
     both = squares[:, None] + squares
-    return np.asarray((both - products - products.T) / (both + _STEADYING))
+    return np.asarray((both - products - products.T) / (both + _SMOOTHING))
 
 
 def block_score(chunks: Array) -> float:

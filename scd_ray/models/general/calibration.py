@@ -17,7 +17,7 @@ _BLOCK_LENGTHS, _BLOCK_SHARES = (FEWEST_CHUNKS * CHUNK, 12_000, 50_000), (1e-3, 
 _STYLE_SHARE = 0.33
 # A modest gap in style or between blocks is usual in one writer's text. Below the 95th percentile,
 # their scores fall this much faster, so that they do not blur the ranking by cohesion.
-_FALLS = np.array([1, 2.5, 2.5])
+_SLOPES_BELOW_95TH = np.array([1, 2.5, 2.5])
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,8 @@ class LengthScale:
 
 @dataclass(frozen=True)
 class Calibration:
+    """The scale of each kind of evidence, and that of their combination."""
+
     kinds: list[LengthScale]
     combined: LengthScale  # by characters
 
@@ -51,16 +53,17 @@ class Calibration:
         standard = np.column_stack(
             [scale.standardize(scores[:, k], sizes[:, k]) for k, scale in enumerate(self.kinds)]
         )
-        standard = np.where(standard < 1, 1 + _FALLS * (standard - 1), standard)
+        standard = np.where(standard < 1, 1 + _SLOPES_BELOW_95TH * (standard - 1), standard)
         blocks = np.interp(np.log(sizes[:, BLOCKS]), np.log(_BLOCK_LENGTHS), _BLOCK_SHARES)
         shares = np.column_stack([np.outer(1 - blocks, [1 - _STYLE_SHARE, _STYLE_SHARE]), blocks])
         return np.asarray(standard + np.log(shares) / SHARPNESS)
 
     def scores(self, measured: Measurements) -> Array:
+        """Return the one score for each document that the threshold applies to."""
         return self.combine(self.weighted(measured.scores, measured.sizes), measured.sizes)
 
     def combine(self, weighted: Array, sizes: Array) -> Array:
-        """Give the one score for each document that the threshold applies to."""
+        """Combine each document's weighted kinds of evidence into its one score."""
         return self.combined.standardize(soft_maximum(weighted), sizes[:, BLOCKS])
 
 
@@ -71,5 +74,5 @@ def body_width(standard: Array) -> float:
 
 
 def soft_maximum(weighted: Array) -> Array:
-    """Any one kind of evidence can make this high, and several together make it a little higher."""
+    """Combine scores, so that any one can make the result high and several a little higher."""
     return np.asarray(np.logaddexp.reduce(SHARPNESS * weighted, axis=-1) / SHARPNESS)

@@ -22,12 +22,16 @@ _STYLE_PAIRS_AT_ONCE = 4000  # its arrays hold paragraphs, not pairs, so more fi
 
 
 class Window(NamedTuple):
+    """What the two networks say of one window of a document."""
+
     start: int  # its first paragraph in the document
     scores: Array  # (networks,): logits of several authors
     logits: Array  # (networks, paragraphs, paragraphs): for the same author
 
 
 class Measurements(NamedTuple):
+    """The uncalibrated evidence for some documents."""
+
     scores: Array  # (documents, kinds); minus infinity for a text too short for blocks
     sizes: Array  # (documents, kinds): paragraphs for the networks, characters for the blocks
     windows: list[list[Window]]  # each document's
@@ -35,12 +39,14 @@ class Measurements(NamedTuple):
 
 @dataclass(frozen=True)
 class Detectors:
+    """The two networks, and the number of paragraphs that they see together."""
+
     cohesion: Forward
     style: Forward
     window: int
 
     def measure(self, features: ParagraphFeatures, documents: Sequence[Array]) -> Measurements:
-        """Each document is given as its row numbers."""
+        """Measure each kind of evidence in documents that are given as row numbers."""
         assert features.styles
         starts = [window_starts(len(rows), self.window)[0] for rows in documents]
         spans = [

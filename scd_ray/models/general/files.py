@@ -14,6 +14,8 @@ CALIBRATION = "calibration.json"
 
 @dataclass(frozen=True)
 class Calibrations:
+    """What a general model keeps in its calibration file."""
+
     changes: Calibration
     # For author vectors as they are, and for those less their genre's mean. Empty if the model's
     # authors had too few works to learn from.

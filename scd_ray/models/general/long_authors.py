@@ -4,6 +4,7 @@ The blocks divide it into long parts. Each window that stands out then adds a sh
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from scipy.special import expit
@@ -58,10 +59,9 @@ def _passages(
     if window[0] != window[-1]:
         # One of the two at the window's edges goes on through the part. The other ends somewhere.
         cuts = start + 1 + np.flatnonzero(np.diff(window))
-        backward = _follow(
-            np.arange(cuts[0] - 1, first - 1, -1), first, last, vectors, weights, breaks
-        )
-        forward = _follow(np.arange(cuts[-1], last), first, last, vectors, weights, breaks)
+        follow = partial(_follow, slice(first, last), vectors, weights, breaks)
+        backward = follow(np.arange(cuts[0] - 1, first - 1, -1))
+        forward = follow(np.arange(cuts[-1], last))
         guest, host = (window[0], window[-1]) if backward > forward else (window[-1], window[0])
         _, run = max(backward, forward)
         members[guest] = np.union1d(members[guest], run)
@@ -71,13 +71,12 @@ def _passages(
 
 
 def _follow(
-    path: Array, first: int, last: int, vectors: Array, weights: Array, breaks: Array
+    part: slice, vectors: Array, weights: Array, breaks: Array, path: Array
 ) -> tuple[float, list[int]]:
-    """Find where a passage along this path ends. Give its fit, and its paragraphs."""
-    part = slice(first, last)
+    """Find where a passage ends along a path through a part. Return its fit and its paragraphs."""
     centred = vectors[part] - np.average(vectors[part], axis=0, weights=weights[part])
     noise = (np.square(centred).sum(axis=1) * weights[part]).mean() + 1e-9
-    sums = np.cumsum(centred[path - first] * weights[path, None], axis=0)
+    sums = np.cumsum(centred[path - part.start] * weights[path, None], axis=0)
     inside, whole = np.cumsum(weights[path]), weights[part].sum()
     contrast = np.square(sums).sum(axis=1) / (inside * (1 - inside / whole) + 1) / noise
     ending = np.append(np.log(expit(breaks[np.minimum(path[:-1], path[1:])])), 0)

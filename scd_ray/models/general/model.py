@@ -6,13 +6,13 @@ from itertools import accumulate, chain
 
 import numpy as np
 
-from scd_ray.arrays import Array, unpack
+from scd_ray.arrays import Array, by_size, sigmoid, unpack
 from scd_ray.documents.document import Document
 from scd_ray.errors import UsageError
 from scd_ray.features.extractor import FeatureExtractor
 from scd_ray.features.normalization import normalized, without_typography
 from scd_ray.features.style import Styles
-from scd_ray.models.allpairs.operating_point import OperatingPoint, sigmoid
+from scd_ray.models.allpairs.operating_point import OperatingPoint
 from scd_ray.models.allpairs.windows import load_network, mean_pair_logits, pair_windows
 from scd_ray.models.analysis import Baseline, Evidence, Verification
 from scd_ray.models.finding import Finding
@@ -35,16 +35,17 @@ from scd_ray.models.general.files import (
     Calibrations,
 )
 from scd_ray.models.general.verification import Comparer, Reference
-from scd_ray.models.general.window_authors import Attribution, attribute_window
+from scd_ray.models.general.window_authors import Attribution, attribute_windows
 from scd_ray.models.manifest import Manifest
 from scd_ray.models.model import Model, References
 from scd_ray.models.selection import Text
 
 _SIGN_OF_PARTS = -0.3  # a flagged text whose blocks alone score above this is divided into parts
-_NAMES = {STYLE: Evidence.STYLE, BLOCKS: Evidence.STYLE, COHESION: Evidence.COHESION}
 
 
 class GeneralModel(Model):
+    """Flags a document on the calibrated evidence of style and cohesion, then marks its authors."""
+
     def __init__(self, manifest: Manifest, files: Mapping[str, bytes]) -> None:
         super().__init__(manifest)
         self.extractor = FeatureExtractor.from_files(files)
@@ -68,23 +69,23 @@ class GeneralModel(Model):
         # Each kind that would flag the document alone is named, or else the strongest.
         alone = self.calibration.combined.standardize(weighted, measured.sizes[:, [BLOCKS]])
         named = (alone > self.point.threshold) | (weighted == weighted.max(axis=1, keepdims=True))
-        shares = _network_shares(weighted)
+        attributions = _attribute_short(measured.windows, _network_shares(weighted))
 
         findings = []
         for number, windows in enumerate(measured.windows):
-            flagged, kinds = scores[number] > self.point.threshold, named[number].tolist()
+            is_flagged = scores[number] > self.point.threshold
             if len(windows) == 1:
-                found = attribute_window(windows[0].scores, windows[0].logits, shares[number])
-            elif flagged:
-                has_parts = kinds[BLOCKS] or alone[number, BLOCKS] > _SIGN_OF_PARTS
+                found = attributions[number]
+            elif is_flagged:
+                has_parts = named[number, BLOCKS] or alone[number, BLOCKS] > _SIGN_OF_PARTS
                 found = self._attribute_long(
                     windows, features.styles, rows[number], measured.sizes[number], has_parts
                 )
             else:
                 breaks = cohesion_breaks(windows, len(rows[number]))
                 found = Attribution(np.zeros(len(rows[number]), np.int64), sigmoid(breaks))
-            evidence = sorted({_NAMES[kind] for kind in _NAMES if kinds[kind]}, reverse=True)
-            findings.append(_finding(found, probabilities[number], evidence if flagged else []))
+            evidence = _evidence(named[number].tolist()) if is_flagged else []
+            findings.append(_finding(found, probabilities[number], evidence))
         return findings
 
     def compare(self, paragraphs: list[str]) -> Array:
@@ -110,15 +111,12 @@ class GeneralModel(Model):
             raise UsageError("this model cannot verify: too few of its authors had several works")
         from_model, from_genre = self.calibrations.verifiers
         if corpus_mean is not None:
-            verifier, baseline, mean = from_genre, Baseline.CORPUS, corpus_mean
+            baseline, mean = Baseline.CORPUS, corpus_mean
         elif self.calibrations.genre_mean:
-            verifier, baseline, mean = (
-                from_genre,
-                Baseline.ADAPTED,
-                np.array(self.calibrations.genre_mean),
-            )
+            baseline, mean = Baseline.ADAPTED, np.array(self.calibrations.genre_mean)
         else:
-            verifier, baseline, mean = from_model, Baseline.MODEL, np.zeros(1)
+            baseline, mean = Baseline.MODEL, np.zeros(1)
+        verifier = from_model if baseline is Baseline.MODEL else from_genre
         if rate := self.point.false_alarm_rate:
             verifier = replace(verifier, point=verifier.point.at(rate))
         return Comparer(self.extractor, verifier, baseline, mean)
@@ -136,6 +134,7 @@ class GeneralModel(Model):
         sizes: Array,
         has_parts: bool,
     ) -> Attribution:
+        """Attribute a flagged document of several windows, by its parts and its passages."""
         # Imported late: SciPy and ruptures take longer to load than an essay takes to score.
         from scd_ray.models.general.long_authors import with_passages
         from scd_ray.models.general.parts import attribute_parts
@@ -147,12 +146,11 @@ class GeneralModel(Model):
             parts = attribute_parts(vectors, weights, breaks)
         weighted = self._weighted_windows(np.array([window.scores for window in windows]), sizes)
         scores = self.calibration.combine(weighted, np.tile(sizes, (len(windows), 1)))
-        count = max((scores > self.point.threshold).sum(), not has_parts)
-        shares = _network_shares(weighted)
-        standing_out = [
-            (windows[n].start, attribute_window(windows[n].scores, windows[n].logits, shares[n]))
-            for n in np.argsort(-scores, kind="stable")[:count]
-        ]
+        count = max((scores > self.point.threshold).sum(), 0 if has_parts else 1)
+        surest = np.argsort(-scores, kind="stable")[:count]
+        chosen = [windows[number] for number in surest]
+        attributions = _attribute(chosen, _network_shares(weighted)[surest]) if chosen else []
+        standing_out = [(w.start, found) for w, found in zip(chosen, attributions, strict=True)]
         return with_passages(parts, standing_out, vectors, weights, breaks)
 
 
@@ -164,14 +162,36 @@ def start_general(saved: SavedModel, command: str) -> GeneralModel:
     return GeneralModel(saved.manifest, saved.files)
 
 
+def _attribute_short(documents: list[list[Window]], shares: Array) -> dict[int, Attribution]:
+    """Attribute the documents that are one window, by their numbers, a size at a time."""
+    attributions: dict[int, Attribution] = {}
+    short = np.flatnonzero([len(windows) == 1 for windows in documents])
+    for members in by_size([documents[number][0].logits[COHESION] for number in short]).values():
+        numbers = short[members].tolist()
+        found = _attribute([documents[number][0] for number in numbers], shares[numbers])
+        attributions.update(zip(numbers, found, strict=True))
+    return attributions
+
+
+def _attribute(windows: list[Window], shares: Array) -> list[Attribution]:
+    scores = np.array([window.scores for window in windows])
+    return attribute_windows(scores, np.array([window.logits for window in windows]), shares)
+
+
+def _evidence(named: list[bool]) -> list[Evidence]:
+    """Put the named kinds of evidence as users know them, to whom the blocks are style too."""
+    evidence = [Evidence.STYLE] if named[STYLE] or named[BLOCKS] else []
+    return [*evidence, Evidence.COHESION] if named[COHESION] else evidence
+
+
 def _network_shares(weighted: Array) -> Array:
-    """Give each network the share of the say on the changes that it has of the evidence."""
+    """Weigh each network's say on the changes by its share of the evidence."""
     own = SHARPNESS * weighted[:, NETWORKS]
     return np.asarray(np.exp(own - np.logaddexp.reduce(own, axis=1, keepdims=True)))
 
 
 def _finding(found: Attribution, probability: float, evidence: list[Evidence]) -> Finding:
-    """Changes are marked only where there is evidence that flags the document."""
+    """Number the authors by first appearance. Without evidence, no change is marked."""
     numbers: dict[int, int] = {}
     labels = found.authors.tolist() if evidence else [0] * len(found.authors)
     authors = [numbers.setdefault(label, len(numbers) + 1) for label in labels]

@@ -18,15 +18,14 @@ _PENALTY = 1.15  # for a candidate change, in units of one chunk's noise
 # A candidate stays if its gain in those units, plus its weighted break in cohesion, reaches this.
 _LEAST_GAIN, _BREAK_WEIGHT = 1.8, 0.5
 _SAME_AUTHOR = 0.16  # the distance up to which parts are put together
-_SAME_AUTHOR_SHARE = (
-    0.35  # or this share of the widest gap, beside which one writer's drift is small
-)
+# Or this share of the widest gap, beside which one writer's drift is small.
+_SAME_AUTHOR_SHARE = 0.35
 _SHRINKAGE = 3.0  # chunks; the distance between short parts counts for less
 _STYLE_WEIGHT = 10.0  # against the breaks, in placing a change
 _NEARBY = 1200  # characters, about 200 words
 
 
-class _Text:
+class _RunningSums:
     """Running sums of a text's author vectors, which give any stretch's mean at once."""
 
     def __init__(self, vectors: Array, weights: Array, breaks: Array, noise: float) -> None:
@@ -51,31 +50,36 @@ class _Text:
         return best, chances[np.abs(self.positions[cuts] - self.positions[best]) <= _NEARBY].sum()
 
     def gain(self, start: int, cut: int, end: int) -> float:
+        """Measure how much better two stretches fit with a mean each than with one."""
         lengths = np.diff(self.positions[[start, cut, end]])
         gap = np.square(self.mean(start, cut) - self.mean(cut, end)).sum()
         return float(gap / (1 / lengths).sum() / self._noise + _BREAK_WEIGHT * self.breaks[cut - 1])
 
 
 def attribute_parts(vectors: Array, weights: Array, breaks: Array) -> Attribution:
-    """Find at least two parts. `breaks` are the logits of a break in cohesion at each boundary."""
+    """Divide a document into two parts or more, and give each part an author.
+
+    `breaks` holds the logit of a break in cohesion at each boundary.
+    """
     chunks = chunks_of(vectors, weights, max(CHUNK, weights.sum() / _MOST_CHUNKS))
-    text = _Text(
-        vectors, weights, breaks, _noise(chunks.vectors) * weights.sum() / len(chunks.starts)
-    )
+    characters_in_chunk = weights.sum() / len(chunks.starts)
+    text = _RunningSums(vectors, weights, breaks, _noise(chunks.vectors) * characters_in_chunk)
     edges = [*chunks.starts[_change_points(chunks.vectors)[:-1]].tolist(), len(vectors)]
     _place(edges, text)
     _drop_weak_changes(edges, text)
-    labels, doubt = _cluster([_chunked(vectors[a:b], weights[a:b]) for a, b in pairwise(edges)])
+    labels, same_author = _cluster(
+        [_chunked(vectors[a:b], weights[a:b]) for a, b in pairwise(edges)]
+    )
 
     kept = np.flatnonzero(np.diff(labels, prepend=-1))
     labels, edges = labels[kept], [*(edges[number] for number in kept), len(vectors)]
     nearness = _place(edges, text)
     changes = np.zeros(len(breaks))
-    changes[np.array(edges[1:-1]) - 1] = (1 - doubt[labels[:-1], labels[1:]]) * nearness
+    changes[np.array(edges[1:-1]) - 1] = (1 - same_author[labels[:-1], labels[1:]]) * nearness
     return Attribution(np.repeat(labels, np.diff(edges)), changes)
 
 
-def _place(edges: list[int], text: _Text) -> list[float]:
+def _place(edges: list[int], text: _RunningSums) -> list[float]:
     """Move each inner edge to its paragraph, and give the chances that they are near the truth."""
     chances = []
     for number in range(1, len(edges) - 1):
@@ -84,7 +88,8 @@ def _place(edges: list[int], text: _Text) -> list[float]:
     return chances
 
 
-def _drop_weak_changes(edges: list[int], text: _Text) -> None:
+def _drop_weak_changes(edges: list[int], text: _RunningSums) -> None:
+    """Remove the weakest inner edge until all gain enough, or one is left."""
     gains = [text.gain(*edges[number : number + 3]) for number in range(len(edges) - 2)]
     while len(gains) > 1 and min(gains) < _LEAST_GAIN:
         weakest = gains.index(min(gains))

@@ -23,7 +23,7 @@ def style_rows(styles: Styles) -> Array:
 
 
 def style_inputs(rows: Array, windows: Array) -> dict[str, Array]:
-    """Give the inputs for (windows, paragraphs) of numbers of these rows."""
+    """Gather the style network's inputs for (windows, paragraphs) of numbers of these rows."""
     size = windows.shape[1]
     return {
         "styles": rows[windows.T],  # (paragraphs, windows, features)

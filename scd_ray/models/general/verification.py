@@ -31,10 +31,12 @@ class Reference:
 
     @classmethod
     def unread(cls, name: str, error: str) -> "Reference":
+        """Stand in for a file that could not be read, so that the verdict can name it."""
         return cls(name, [], [], error)
 
     @classmethod
     def of(cls, name: str, selection: Selection) -> "Reference":
+        """Prepare the prose that was selected of a text."""
         paragraphs = [without_typography(text) for text in selection.prose]
         return cls(name, paragraphs, shingles_of(paragraphs))
 
@@ -60,6 +62,7 @@ class Comparer:
     mean: Array
 
     def verify(self, text: Selection, references: Sequence[Reference]) -> Verification:
+        """Tell whether a text differs from the references by more than one writer would."""
         own = Reference.of("", text)
         usable, remarks = _usable(own, references)
         lacking = _why_inconclusive(text, own, references, usable)
@@ -75,6 +78,7 @@ class Comparer:
 
 
 def samples_of(extractor: FeatureExtractor, texts: Sequence[Reference]) -> list[Sample]:
+    """Summarise each text for comparison."""
     samples = []
     for text in texts:  # one at a time, since a writer's references may be whole books
         styles = extractor.extract(text.paragraphs).styles
@@ -114,6 +118,7 @@ def _usable(text: Reference, references: Sequence[Reference]) -> tuple[list[Refe
 def _why_inconclusive(
     selection: Selection, text: Reference, given: Sequence[Reference], usable: Sequence[Reference]
 ) -> str | None:
+    """Say what is lacking for a verdict, if anything is."""
     if not given:
         return "the writer has no references"
     if not text.paragraphs and selection.reason:

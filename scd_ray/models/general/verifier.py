@@ -90,6 +90,7 @@ class Verifier:
         return cls(content["coefficients"], scale, point)
 
     def score(self, comparisons: Array, sizes: Array) -> Array:
+        """Score rows of comparisons, on the scale of one writer's texts of that size."""
         return self.scale.standardize(comparisons @ self.coefficients, sizes)
 
 

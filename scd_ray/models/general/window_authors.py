@@ -5,99 +5,80 @@ from typing import NamedTuple
 import numpy as np
 
 from scd_ray.arrays import Array
-from scd_ray.compiled import compiled, inner
+from scd_ray.compiled import compiled, inlined
 
-_SUREST = 0.99
+_SUREST, _LEAST_SURE = 0.99, 1e-4  # that two paragraphs have different authors
 _FAINTEST_CHANGE = 0.15  # a boundary less likely than this is a change only if it is the likeliest
 # A third or later author is named only where the odds of every earlier one are below this logit.
 _NEW_AUTHOR = -1.0
 
 
 class Attribution(NamedTuple):
+    """Who wrote each paragraph of a text that is taken to have several authors."""
+
     authors: Array  # (paragraphs,), from 0
     changes: Array  # (paragraphs - 1,): the probability of each, given several authors
 
 
-def attribute_window(scores: Array, logits: Array, weights: Array) -> Attribution:
-    """Mix the networks' answers by their weights, then place changes at the likeliest boundaries.
+def attribute_windows(scores: Array, logits: Array, shares: Array) -> list[Attribution]:
+    """Mix the networks' answers by their shares, then place changes at the likeliest boundaries.
 
-    So no boundary without a change is likelier than one with. `scores` and `weights` are
-    (networks,), and `logits` is (networks, paragraphs, paragraphs).
+    So no boundary without a change is likelier than one with. `scores` and `shares` are
+    (windows, networks), and `logits` is (windows, networks, paragraphs, paragraphs).
     """
-    same, changes = _given_several_authors(scores, logits, weights)
-    return Attribution(_best_authors(same, changes), changes)
+    with np.errstate(over="ignore"):
+        given_several = (1 + np.exp(-scores))[..., None, None] / (1 + np.exp(logits))
+    weighted = shares[..., None, None] * np.minimum(given_several, _SUREST)
+    differ = weighted.sum(axis=1) + _LEAST_SURE
+    changes = np.diagonal(differ, 1, 1, 2)
+    changes = changes / (1 - (1 - changes).prod(axis=1, keepdims=True))  # there is at least one
+
+    windows, size = len(differ), differ.shape[1]
+    ranks = np.argsort(np.argsort(-changes, kind="stable"))
+    most_changes = np.maximum((changes >= _FAINTEST_CHANGE).sum(axis=1), 1)
+    # The first candidate changes at the likeliest boundary, the next at the two likeliest...
+    candidates = np.zeros((windows, size - 1, size), np.int64)
+    fits = np.full((windows, size - 1), -np.inf)
+    _label_candidates(np.log((1 - differ) / differ), ranks, most_changes, candidates, fits)
+    return list(map(Attribution, candidates[np.arange(windows), fits.argmax(axis=1)], changes))
 
 
 @compiled
-def _given_several_authors(scores: Array, logits: Array, weights: Array) -> tuple[Array, Array]:
-    """Give each pair's logit of one author, and each boundary's probability of a change."""
-    size = logits.shape[1]
-    same, changes = np.zeros((size, size)), np.zeros(size - 1)
-    no_change = 1.0
-    for later in range(1, size):
-        for earlier in range(later):
-            differ = 1e-4
-            for k in range(len(scores)):
-                given_several = (1 + np.exp(-scores[k])) / (1 + np.exp(logits[k, earlier, later]))
-                differ += weights[k] * min(given_several, _SUREST)
-            same[earlier, later] = np.log((1 - differ) / differ)
-            changes[later - 1] = differ  # the last is its neighbour's
-        no_change *= 1 - changes[later - 1]
-    for boundary in range(size - 1):
-        changes[boundary] /= 1 - no_change  # since there is at least one
-    return same, changes
+def _label_candidates(
+    same: Array, ranks: Array, most_changes: Array, candidates: Array, fits: Array
+) -> None:
+    """Give each candidate its authors, and measure how well they fit the same-author logits."""
+    for window in range(len(same)):
+        for last_rank in range(most_changes[window]):
+            authors = candidates[window, last_rank]
+            start, named = 0, 0
+            for end in range(1, len(authors) + 1):
+                if end == len(authors) or ranks[window, end - 1] <= last_rank:
+                    author = _author_of_run(same[window], authors, start, end, named)
+                    for paragraph in range(start, end):
+                        authors[paragraph] = author
+                    named += author == named
+                    start = end
+            fits[window, last_rank] = _fit(authors, same[window])
 
 
-@compiled
-def _best_authors(same: Array, changes: Array) -> Array:
-    size = len(same)
-    # Try the likeliest boundary alone, then the two likeliest, and so on.
-    is_change = np.zeros(size - 1, np.bool_)
-    best, best_fit = np.zeros(size, np.int64), -np.inf
-    for count in range(size - 1):
-        likeliest = -1
-        for boundary in range(size - 1):
-            if not is_change[boundary] and (
-                likeliest < 0 or changes[boundary] > changes[likeliest]
-            ):
-                likeliest = boundary
-        if count and changes[likeliest] < _FAINTEST_CHANGE:
-            break
-        is_change[likeliest] = True
-        authors = _label_runs(is_change, same)
-        fit = _fit(authors, same)
-        if fit > best_fit:
-            best, best_fit = authors, fit
-    return best
+@inlined
+def _author_of_run(same: Array, authors: Array, start: int, end: int, named: int) -> int:
+    """Choose the earlier author whom a run fits best, other than the last, or else a new one."""
+    chosen, best = named, _NEW_AUTHOR
+    for author in range(named):
+        total, pairs = 0.0, 0
+        for earlier in range(start):
+            if authors[earlier] == author:
+                for later in range(start, end):
+                    total += same[earlier, later]
+                    pairs += 1
+        if author != authors[start - 1] and total / pairs > best:
+            chosen, best = author, total / pairs
+    return chosen
 
 
-@inner
-def _label_runs(is_change: Array, same: Array) -> Array:
-    """Give each run the earlier author whom it fits best, other than the one just before it."""
-    size = len(same)
-    authors = np.zeros(size, np.int64)
-    start, named = 0, 1
-    for end in range(1, size + 1):
-        if end < size and not is_change[end - 1]:
-            continue
-        if start:
-            chosen, best = named, _NEW_AUTHOR
-            for author in range(named):
-                total, pairs = 0.0, 0
-                for earlier in range(start):
-                    for later in range(start, end):
-                        if authors[earlier] == author:
-                            total, pairs = total + same[earlier, later], pairs + 1
-                if author != authors[start - 1] and total / pairs > best:
-                    chosen, best = author, total / pairs
-            named += chosen == named
-            for later in range(start, end):
-                authors[later] = chosen
-        start = end
-    return authors
-
-
-@inner
+@inlined
 def _fit(authors: Array, same: Array) -> float:
     """Add the logits of the pairs that share an author, weighted as in training."""
     size, total = len(same), 0.0

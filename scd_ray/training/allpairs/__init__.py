@@ -1,1 +1,1 @@
-"""Training the main model."""
+"""Train the all-pairs network."""

@@ -1,92 +1,87 @@
-"""Train the main model on a benchmark's own problems, for that benchmark's F1."""
+"""Train the all-pairs model on a benchmark's own problems, for that benchmark's F1."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from functools import partial
-from itertools import chain, count
+from itertools import chain
 from typing import cast
 
 import numpy as np
 
 from scd_ray.models.allpairs.operating_point import OperatingPoint
 from scd_ray.models.manifest import Manifest
-from scd_ray.pan.problems import Problem
-from scd_ray.progress import Progress
-from scd_ray.training.allpairs.calibration import Outcomes, for_benchmark
+from scd_ray.pan.problems import Problem, held_out_paragraphs
+from scd_ray.progress import Progress, silent
+from scd_ray.training.allpairs.calibration import Outcomes, point_of_highest_f1
 from scd_ray.training.allpairs.examples import Example
 from scd_ray.training.allpairs.fitting import all_pairs_fitter
 from scd_ray.training.allpairs.pooling import PooledProblems
+from scd_ray.training.data import ProblemSet
 from scd_ray.training.experiment import Experiment, Training, mean_score, scores_of, split
 from scd_ray.training.recipe import Recipe
 from scd_ray.training.settings import BenchmarkSettings
 
-_FINE_TUNING_RATE = 0.4  # of the pretraining's
+_FINE_TUNING_RATE = 0.4  # of the pretraining's learning rate
 
 
-def benchmark_experiments(
-    levels: dict[str, list[Problem]],
-    others: list[Problem],
-    held_out: Iterable[str],
-    settings: BenchmarkSettings,
-) -> dict[str, Experiment]:
-    """`others` are only pretrained on. `held_out` is read only if several sets are pooled."""
-    numbers = count()
-    splits = {name: split([next(numbers) for _ in own], settings) for name, own in levels.items()}
-    pooled = PooledProblems(
-        [*chain.from_iterable(levels.values()), *others],
-        {number for _, development in splits.values() for number in development},
-        held_out if others or len(levels) > 1 else None,
-        settings.tells,
-    )
-    return {name: _Level(pooled, own, *splits[name]) for name, own in levels.items()}
+class BenchmarkExperiment(Experiment):
+    """One level's problems, as examples over the features that all the levels share."""
 
-
-def _labels_count(problems: list[Problem]) -> bool:
-    """Whether the benchmark scores who wrote what: not where every problem has as many authors."""
-    labelled = all("paragraph-authors" in problem.truth for problem in problems)
-    return labelled and len({max(problem.authors) for problem in problems}) > 1
-
-
-def _first_window(example: Example, size: int) -> Example:
-    """The first with a change, or the calibration would see single authors where there are none."""
-    start = max(0, int(np.argmax(example.authors != example.authors[0])) - size + 1)
-    return example.select(slice(start, start + size))
-
-
-class _Level(Experiment):
     def __init__(
-        self,
-        pooled: PooledProblems,
-        problems: list[Problem],
-        train: list[int],
-        development: list[int],
+        self, data: ProblemSet, settings: BenchmarkSettings, pooled: PooledProblems, first: int
     ) -> None:
-        self.pooled, self.labels_count = pooled, _labels_count(problems)
-        self.train = [pooled.examples[number] for number in train]
-        self.development = [pooled.examples[number] for number in development]
-        self.training_data = dict(pooled.counts)
+        """Take the level's examples from the pooled ones, where they begin at `first`."""
+        super().__init__(data, settings)
+        self.pooled, self.scores_authors = pooled, _scores_authors(data.problems)
+        own = pooled.examples[first : first + len(data.problems)]
+        self.train, self.development = split(own, settings)
+        self.training_data |= pooled.counts
 
-    def pretrain(self, recipe: Recipe, progress: Progress) -> None:
-        self.pooled.pretrained(cast(BenchmarkSettings, recipe.settings), progress)
+    @classmethod
+    def for_levels(
+        cls,
+        levels: dict[str, ProblemSet],
+        others: list[Problem],
+        settings: BenchmarkSettings,
+        progress: Progress,
+    ) -> dict[str, Experiment]:
+        """Pool the levels with the other problems, which are only pretrained on."""
+        problems: list[Problem] = []
+        firsts, development = {}, set()
+        for level, data in levels.items():
+            firsts[level] = len(problems)
+            problems += data.enough_problems()
+            development.update(split(range(firsts[level], len(problems)), settings)[1])
 
-    def start(self, recipe: Recipe) -> Training:
-        return _Training(self, recipe)
+        held_out = None
+        if others or len(levels) > 1:
+            folders = chain.from_iterable(data.folders for data in levels.values())
+            held_out = chain.from_iterable(map(held_out_paragraphs, folders))
+        pooled = PooledProblems(problems + others, development, held_out)
+        if held_out:
+            removed = pooled.counts["removed_as_held_out"]
+            note = f"left {removed:,} paragraphs out of pretraining for repeating held-out text"
+            progress("Computing features", note=note)
+        return {level: cls(data, settings, pooled, firsts[level]) for level, data in levels.items()}
+
+    def start(self, recipe: Recipe, progress: Progress = silent) -> Training:
+        return _Training(self, recipe, progress)
 
 
 class _Training(Training):
-    def __init__(self, level: _Level, recipe: Recipe) -> None:
+    def __init__(self, level: BenchmarkExperiment, recipe: Recipe, progress: Progress) -> None:
         self._level, self._manifest = level, level.manifest(recipe)
         self._settings = settings = cast(BenchmarkSettings, recipe.settings)
-        if weights := level.pooled.pretrained(settings):
+        if weights := level.pooled.pretrained(settings, progress):
             settings = replace(settings, learning_rate=_FINE_TUNING_RATE * settings.learning_rate)
         self._fitter = all_pairs_fitter(settings, level.pooled.extractor, weights)
 
     def epochs(self) -> Iterator[float]:
-        level, data = self._level, self._level.pooled
-        held = [_first_window(example, self._settings.window) for example in level.development]
-        for _ in self._fitter.epochs(partial(data.draw, level.train, self._settings)):
-            outcomes = Outcomes(self._fitter.forward, data.inputs, held)
-            point = for_benchmark(outcomes, level.labels_count)
+        level, pooled = self._level, self._level.pooled
+        windows = [_first_window(example, self._settings.window) for example in level.development]
+        for _ in self._fitter.epochs(partial(pooled.draw, level.train, self._settings)):
+            outcomes = Outcomes(self._fitter.forward, pooled.inputs, windows)
+            point = point_of_highest_f1(outcomes, level.scores_authors)
             self._manifest.operating_point = asdict(point)
             self._manifest.scores = self._scores(outcomes, point)
             yield mean_score(self._manifest.scores)
@@ -96,14 +91,29 @@ class _Training(Training):
         return self._manifest, self._level.pooled.extractor.files() | files
 
     def _scores(self, outcomes: Outcomes, point: OperatingPoint) -> dict[str, float]:
-        if not self._level.labels_count:
+        if not self._level.scores_authors:
             return {"changes F1": round(outcomes.changes_f1(point), 4)}
         truths = [
             {
-                "multi-author": e.is_multi_author,
-                "changes": np.diff(e.authors) != 0,
-                "paragraph-authors": e.authors + 1,
+                "multi-author": example.is_multi_author,
+                "changes": np.diff(example.authors) != 0,
+                "paragraph-authors": example.authors + 1,
             }
-            for e in outcomes.examples
+            for example in outcomes.examples
         ]
         return scores_of(truths, outcomes.findings(point))
+
+
+def _scores_authors(problems: list[Problem]) -> bool:
+    """Tell whether the benchmark scores who wrote what.
+
+    It does not where every problem has the same number of authors.
+    """
+    labelled = all("paragraph-authors" in problem.truth for problem in problems)
+    return labelled and len({max(problem.authors) for problem in problems}) > 1
+
+
+def _first_window(example: Example, size: int) -> Example:
+    """Cut an example to its first window with a change, so that it does not pass for one author."""
+    start = max(0, int(np.argmax(example.authors != example.authors[0])) - size + 1)
+    return example.select(slice(start, start + size))

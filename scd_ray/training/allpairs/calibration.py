@@ -7,12 +7,12 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from scd_ray.arrays import Array
+from scd_ray.arrays import Array, sigmoid
 from scd_ray.models.allpairs.model import decide, finding_of
-from scd_ray.models.allpairs.operating_point import FALSE_ALARM_RATES, OperatingPoint, sigmoid
+from scd_ray.models.allpairs.operating_point import FALSE_ALARM_RATES, OperatingPoint
 from scd_ray.models.allpairs.windows import Forward, Inputs, score_windows
 from scd_ray.models.finding import Finding
-from scd_ray.pan.measures import macro
+from scd_ray.pan.measures import macro_scores
 from scd_ray.training.allpairs.examples import Example
 
 _FEWEST_SINGLE = 20
@@ -28,18 +28,22 @@ class Outcomes:
         self.is_multi = np.array([example.is_multi_author for example in self.examples])
 
     def auc(self) -> float:
-        return (
-            float(roc_auc_score(self.is_multi, self.scores)) if np.ptp(self.is_multi * 1) else 0.5
-        )
+        """Measure how well the scores rank the multi-author examples above the others."""
+        if self.is_multi.all() or not self.is_multi.any():
+            return 0.5
+        return float(roc_auc_score(self.is_multi, self.scores))
 
     def findings(self, point: OperatingPoint) -> list[Finding]:
+        """Decide each example at this operating point."""
         return [finding_of(window) for batch in self._batches for window in decide(batch, point)]
 
     def changes_f1(self, point: OperatingPoint) -> float:
+        """Compute the macro F1 of the changes at this operating point."""
         given = np.concatenate([finding.changes for finding in self.findings(point)])
-        return macro(np.bincount(2 * self._changes() + given, minlength=4).reshape(2, 2)).f1
+        return macro_scores(np.bincount(2 * self._changes() + given, minlength=4).reshape(2, 2)).f1
 
     def change_scaling(self) -> tuple[float, float]:
+        """Calibrate the probability of a change, given several authors."""
         logits = np.concatenate([-np.diagonal(b.logits, 1, 1, 2).ravel() for b in self._batches])
         in_multi = np.repeat(self.is_multi, [len(example.rows) - 1 for example in self.examples])
         return platt_scaling(logits[in_multi], self._changes()[in_multi])
@@ -48,8 +52,8 @@ class Outcomes:
         return np.concatenate([np.diff(example.authors) != 0 for example in self.examples])
 
 
-def for_benchmark(outcomes: Outcomes, labels_count: bool) -> OperatingPoint:
-    """The point of highest macro F1."""
+def point_of_highest_f1(outcomes: Outcomes, scores_authors: bool) -> OperatingPoint:
+    """Choose the operating point with the highest macro F1 on a benchmark's tasks."""
     scaling = platt_scaling(outcomes.scores, outcomes.is_multi)
     single = outcomes.scores[~outcomes.is_multi]
     point = OperatingPoint(
@@ -59,7 +63,7 @@ def for_benchmark(outcomes: Outcomes, labels_count: bool) -> OperatingPoint:
         verdict_scaling=scaling,
         change_scaling=outcomes.change_scaling(),
     )
-    if labels_count:
+    if scores_authors:
         # Macro F1 makes a rare later author worth more than the first.
         return replace(point, label_weights=(1, 1.3, 2, 3))
     points = (
@@ -77,14 +81,13 @@ def thresholds_for(single: Array) -> list[float]:
 
 
 def _best_threshold(scores: Array, scaling: tuple[float, float]) -> float:
-    """By the F1 that the probabilities expect, which is less noisy than the F1 observed."""
+    """Choose by the F1 that the probabilities expect, which is less noisy than the F1 observed."""
     several = sigmoid(scaling[0] * scores + scaling[1])
 
     def expected_f1(threshold: float) -> float:
         sides = (scores <= threshold, scores > threshold)
-        return macro(
-            np.array([[p[side].sum() for side in sides] for p in (1 - several, several)])
-        ).f1
+        confusion = [[true[side].sum() for side in sides] for true in (1 - several, several)]
+        return macro_scores(np.array(confusion)).f1
 
     return float(max(np.quantile(scores, np.linspace(0, 1, 101)), key=expected_f1))
 

@@ -1,4 +1,4 @@
-"""Training examples: lists of paragraphs from a pool, with who wrote each."""
+"""Training examples, and ways to vary them."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,11 +10,14 @@ from scd_ray.pan.problems import Problem
 
 
 class Example(NamedTuple):
+    """Some paragraphs, as row numbers of the features, with who wrote each."""
+
     rows: Array
     authors: Array
     knows_authors: bool = True  # otherwise `authors` numbers the runs, and any may be a return
 
     def select(self, positions: Array | slice) -> "Example":
+        """Keep only the paragraphs at these positions."""
         return self._replace(rows=self.rows[positions], authors=self.authors[positions])
 
     @property
@@ -23,7 +26,7 @@ class Example(NamedTuple):
 
 
 def examples_of(problems: Sequence[Problem]) -> list[Example]:
-    """Over a pool that holds the problems' paragraphs in order."""
+    """Make an example of each problem, for features that hold all their paragraphs in order."""
     ends = np.cumsum([len(problem.paragraphs) for problem in problems])
     return [
         Example(np.arange(end - len(p.paragraphs), end), np.array(p.authors), p.knows_authors)
@@ -32,13 +35,14 @@ def examples_of(problems: Sequence[Problem]) -> list[Example]:
 
 
 def cropped(example: Example, size: int, random: np.random.Generator) -> Example:
+    """Cut an example to a random run of at most `size` paragraphs."""
     spare = len(example.rows) - size
     start = random.integers(spare + 1) if spare > 0 else 0
     return example.select(slice(start, start + size))
 
 
 def remixed(example: Example, shuffle: float, random: np.random.Generator) -> Example:
-    """A new problem from an old one: without an author or some paragraphs, perhaps reordered."""
+    """Make a new example by dropping an author or some paragraphs, and perhaps reordering it."""
     length = len(example.rows)
     if not example.knows_authors:
         # Whole runs must stay, or two that are not known to differ would become neighbours.

@@ -12,13 +12,15 @@ import tensorflow as tf
 from scd_ray.arrays import Array, by_size, pack_weights
 from scd_ray.features.extractor import FeatureExtractor
 from scd_ray.models.allpairs.inputs import layout, network_inputs
-from scd_ray.models.allpairs.network import COUNTS, Network, Tensor, export, signature
 from scd_ray.models.allpairs.windows import Forward, Inputs
 from scd_ray.training.allpairs.examples import Example
+from scd_ray.training.allpairs.network import COUNTS, Network, Tensor, export, signature
 from scd_ray.training.settings import AllPairsSettings
 
 # Gives an epoch's examples and their inputs, given how far training has come, from 0 to 1.
 Draw = Callable[[float, np.random.Generator], tuple[Inputs, list[Example]]]
+_WARM_UP = 0.05  # the learning rate rises over this share of training, and then falls to 0
+_COUNT_WEIGHT = 3  # of the loss on the number of authors, against that on the pairs
 _TARGETS = {
     "same": tf.TensorSpec((None, None)),  # (pairs, windows)
     "weights": tf.TensorSpec((None, None)),  # (pairs, windows)
@@ -36,7 +38,7 @@ class Fitter:
         inputs: Inputs,
         weights: Sequence[Array] | None = None,
     ) -> None:
-        """`inputs` serves only to show their shapes."""
+        """Build the network, for inputs of the shapes that `inputs` gives."""
         keras.utils.set_random_seed(settings.seed)
         self._settings, self._random = settings, np.random.default_rng(settings.seed)
         self.network = build()
@@ -59,8 +61,8 @@ class Fitter:
             losses = []
             for number, batch in enumerate(batches):
                 progress = (epoch + (number + 0.5) / len(batches)) / epochs
-                rate = self._settings.learning_rate * min(progress / 0.05, (1 - progress) / 0.95)
-                self._optimizer.learning_rate.assign(rate)
+                ramp = min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
+                self._optimizer.learning_rate.assign(self._settings.learning_rate * ramp)
                 rows = np.array([example.rows for example in batch])
                 losses.append(float(self._step(inputs(rows), self._targets(batch))))
             yield float(np.mean(losses))
@@ -72,12 +74,15 @@ class Fitter:
             report(done, self._settings.epochs)
 
     def graph(self) -> bytes:
+        """Export the network as an ONNX graph."""
         return export(self.network, self._specs)
 
     def packed_weights(self) -> bytes:
+        """Return the weights as a file, from which training can go on."""
         return pack_weights(self.network.get_weights())
 
     def _batches(self, examples: list[Example]) -> list[list[Example]]:
+        """Shuffle the examples into batches, each of one length."""
         examples = [examples[number] for number in self._random.permutation(len(examples))]
         batches = [
             [examples[number] for number in part]
@@ -87,6 +92,7 @@ class Fitter:
         return [batches[number] for number in self._random.permutation(len(batches))]
 
     def _targets(self, batch: list[Example]) -> dict[str, Array]:
+        """Label the pairs and the counts, leaving open what a truth of changes does not tell."""
         authors = np.array([example.authors for example in batch]).T  # (paragraphs, windows)
         exact = np.array([example.knows_authors for example in batch])
         first, second = layout(len(authors))["first"], layout(len(authors))["second"]
@@ -99,16 +105,15 @@ class Fitter:
         return {name: array.astype(np.float32) for name, array in targets.items()}
 
     def _learn(self, inputs: dict[str, Tensor], targets: dict[str, Tensor]) -> Any:
+        """Take one step of gradient descent, and return the loss."""
         with tf.GradientTape() as tape:
             same, counts = self.network(inputs, training=True)
-            pairs = targets["weights"] * tf.nn.sigmoid_cross_entropy_with_logits(
-                targets["same"], same
-            )
-            count = -tf.math.log(
-                tf.reduce_sum(tf.nn.softmax(counts) * targets["counts"], -1) + 1e-9
-            )
+            pair_losses = tf.nn.sigmoid_cross_entropy_with_logits(targets["same"], same)
+            pair_loss = tf.reduce_sum(targets["weights"] * pair_losses)
+            right_count = tf.reduce_sum(tf.nn.softmax(counts) * targets["counts"], -1)
+            count_loss = -tf.reduce_sum(tf.math.log(right_count + 1e-9))
             # Divided by a constant, so that a small batch of a rare length takes a small step.
-            loss = (tf.reduce_sum(pairs) + 3 * tf.reduce_sum(count)) / self._settings.batch_size
+            loss = (pair_loss + _COUNT_WEIGHT * count_loss) / self._settings.batch_size
         variables = self.network.trainable_variables
         self._optimizer.apply(tape.gradient(loss, variables), variables)
         return loss

@@ -14,11 +14,10 @@ from scd_ray.models.allpairs.inputs import network_inputs
 from scd_ray.models.allpairs.windows import Inputs
 from scd_ray.pan.problems import Problem
 from scd_ray.progress import Progress, silent
-from scd_ray.training.allpairs.composing import Composer, Passage, named_passages
+from scd_ray.training.allpairs.composing import Composer, named_passages
 from scd_ray.training.allpairs.examples import Example, cropped, examples_of, remixed
 from scd_ray.training.allpairs.fitting import all_pairs_fitter
-from scd_ray.training.allpairs.overlap import without
-from scd_ray.training.allpairs.tells import with_tells
+from scd_ray.training.allpairs.overlap import without_leaks
 from scd_ray.training.allpairs.vocabulary import learn_vocabulary
 from scd_ray.training.settings import BenchmarkSettings
 
@@ -27,38 +26,40 @@ _REMIX_UNTIL = 0.8
 
 
 class PooledProblems:
+    """The problems of all levels, with one vocabulary and one set of features."""
+
     def __init__(
-        self, problems: list[Problem], aside: set[int], held_out: Iterable[str] | None, tells: bool
+        self, problems: list[Problem], development: set[int], held_out: Iterable[str] | None
     ) -> None:
-        """Nothing is learnt from the problems numbered in `aside`. Given `held_out`, nothing is
-        learnt from its text or theirs either, wherever else that occurs."""
+        """Learn from all but the problems that are numbered in `development`.
+
+        Given `held_out`, nothing is learnt from its text or theirs either, wherever that occurs.
+        """
         texts = [text for problem in problems for text in problem.paragraphs]
         self.examples = examples_of(problems)
-        kept = [(p, self.examples[n]) for n, p in enumerate(problems) if n not in aside]
-        shared, self.counts = [example for _, example in kept], {}
+        numbers = [number for number in range(len(problems)) if number not in development]
+        shared = [self.examples[number] for number in numbers]
+        self.counts: dict[str, int] = {}
         if held_out is not None:
-            shared, removed = without(held_out, texts, shared)
-            shared, _ = without((t for n in aside for t in problems[n].paragraphs), texts, shared)
-            self.counts = {
-                "pooled_paragraphs": sum(len(example.rows) for example in shared),
-                "removed_as_held_out": removed,
-            }
+            shared, removed = without_leaks(held_out, texts, shared)
+            set_aside = (text for number in development for text in problems[number].paragraphs)
+            shared, _ = without_leaks(set_aside, texts, shared)
+            self.counts["pooled_paragraphs"] = sum(len(example.rows) for example in shared)
+            self.counts["removed_as_held_out"] = removed
         self._shared = [example for example in shared if len(example.rows) > 1]
         if not self._shared:
             raise UsageError("every training problem repeats text that is held out")
         learnt_from = [texts[row] for example in self._shared for row in example.rows]
-        vocabulary = learn_vocabulary(hash_ngrams(learnt_from))
-        self.features = FeatureExtractor(vocabulary).extract(texts)
-        if tells:
-            self.features = with_tells(self.features, kept, shared)
-        self.extractor = FeatureExtractor(self.features.vocabulary)
+        self.extractor = FeatureExtractor(learn_vocabulary(hash_ngrams(learnt_from)))
+        self.features = self.extractor.extract(texts)
         self.inputs = partial(network_inputs, self.features)
-        self._passages = named_passages(zip((p for p, _ in kept), shared, strict=True))
+        self._passages = named_passages(zip((problems[n] for n in numbers), shared, strict=True))
         self._pretrained: dict[BenchmarkSettings, list[Array]] = {}
 
     def pretrained(
         self, settings: BenchmarkSettings, progress: Progress = silent
     ) -> list[Array] | None:
+        """Return the weights of a network trained on all the levels, if the settings ask."""
         if (epochs := settings.pretraining_epochs) and settings not in self._pretrained:
             fitter = all_pairs_fitter(replace(settings, epochs=epochs), self.extractor)
             fitter.fit(partial(self.draw, self._shared, settings), partial(progress, "Pretraining"))
@@ -72,7 +73,8 @@ class PooledProblems:
         progress: float,
         random: np.random.Generator,
     ) -> tuple[Inputs, list[Example]]:
-        share = settings.remix * (progress < _REMIX_UNTIL)
+        """Draw an epoch's examples, given how far training has come, from 0 to 1."""
+        share = settings.remix if progress < _REMIX_UNTIL else 0
         drawn = [
             remixed(e, settings.shuffle, random) if random.random() < share else e for e in examples
         ]
@@ -83,8 +85,5 @@ class PooledProblems:
 
     @cached_property
     def _composer(self) -> Composer:
-        # Neighbours then come from one fold, whose tells know none of them.
-        by_fold: list[Passage] = sorted(
-            self._passages, key=lambda p: self.features.tables[p.rows[0]]
-        )
-        return Composer([passage._replace(genre="") for passage in by_fold], self.features)
+        # Guests come from any site, since the nearest by topic are mostly from the same one.
+        return Composer([passage._replace(genre="") for passage in self._passages], self.features)

@@ -26,7 +26,10 @@ _WORDS, _DIMENSIONS = 30_000, 64
 
 
 def learn_vocabulary(grams: Grams, with_rates: bool = True) -> Vocabulary:
-    """Without rates, a profile holds only the measures."""
+    """Learn the idf, the common grams and the word vectors of a corpus.
+
+    Without rates, a profile holds only the measures.
+    """
     columns = _common_grams(grams) if with_rates else np.zeros(0, np.uint32)
     words, vectors = _word_vectors(grams)
     features = len(columns) + PROFILE_MEASURES
@@ -46,13 +49,16 @@ def learn_vocabulary(grams: Grams, with_rates: bool = True) -> Vocabulary:
 
 def idf_of(grams: Grams, lowest_frequency: int = 0) -> Array:
     """Give each bucket's inverse document frequency in these paragraphs, in one byte."""
-    frequency = np.maximum(_document_frequency(grams.values, grams.starts), lowest_frequency)
+    frequency = np.zeros(_BUCKETS, np.int32)
+    _count_paragraphs(grams.values, grams.starts, np.full(_BUCKETS, -1, np.int32), frequency)
+    frequency = np.maximum(frequency, lowest_frequency)
     # Scaled by the corpus's size, so that a network carries over from one corpus to another.
     idf = 1 - np.log1p(frequency) / np.log1p(len(grams.measures))
     return np.asarray(np.round(16 + 176 * idf).astype(np.uint8))
 
 
 def _common_grams(grams: Grams) -> Array:
+    """Choose the commonest grams of each view, whose rates make a profile."""
     sample = grams.values[:: max(1, len(grams.values) // 20_000_000)]
     distinct, counts = np.unique(sample, return_counts=True)
     ranked = distinct[np.argsort(-counts, kind="stable")]
@@ -61,20 +67,19 @@ def _common_grams(grams: Grams) -> Array:
 
 def _word_vectors(grams: Grams) -> tuple[Array, Array]:
     # fastText sees each word as its gram, so that text is tokenised in one place.
-    step = int(grams.measures[:, 0].sum()) // _MOST_TRAINING_WORDS + 1
-    paragraphs = np.split(grams.values, grams.starts[1:-1])[::step]
-    lines = (" ".join(map(str, p[views_of(p) == view.WORD].tolist())) for p in paragraphs)
+    step = len(grams.words) // _MOST_TRAINING_WORDS + 1
+    paragraphs = np.split(grams.words, grams.word_starts[1:-1])[::step]
+    lines = (" ".join(map(str, words.tolist())) for words in paragraphs)
     words, vectors = train_fasttext(lines, model="skipgram", dim=_DIMENSIONS, maxn=0)
     vectors = vectors[:_WORDS] - vectors[:1000].mean(axis=0)
     return np.array(words[:_WORDS], np.uint32), vectors.astype(np.float16)
 
 
 @compiled
-def _document_frequency(grams: Array, starts: Array) -> Array:
-    frequency, last = np.zeros(_BUCKETS, np.int32), np.full(_BUCKETS, -1, np.int32)
+def _count_paragraphs(grams: Array, starts: Array, last_seen_in: Array, frequency: Array) -> None:
+    """Count the paragraphs in which each bucket occurs."""
     for row in range(len(starts) - 1):
-        for gram in grams[starts[row] : starts[row + 1]]:
-            bucket = gram & (_BUCKETS - 1)
-            frequency[bucket] += last[bucket] != row
-            last[bucket] = row
-    return frequency
+        for at in range(starts[row], starts[row + 1]):
+            bucket = grams[at] & (_BUCKETS - 1)
+            frequency[bucket] += last_seen_in[bucket] != row
+            last_seen_in[bucket] = row

@@ -16,7 +16,7 @@ from scd_ray.arrays import Array, pack
 from scd_ray.documents.sentences import sentences_in
 from scd_ray.features.normalization import normalized
 from scd_ray.features.words import hash_words
-from scd_ray.models.boilerplate import BUCKET_BITS, WEIGHTS, buckets_of, length_scale
+from scd_ray.models.boilerplate import BUCKET_BITS, WEIGHTS, bucket_of, length_scale
 from scd_ray.storage import folder_at
 from scd_ray.training.general.sources import read_sources
 
@@ -32,6 +32,7 @@ def examples(name: str) -> list[list[str]]:
 
 
 def real_prose(folders: list[str], random: Random) -> list[str]:
+    """Sample people's own paragraphs from each genre of the sources."""
     genres: dict[str, list[str]] = defaultdict(list)
     for source in (source for folder in folders for source in read_sources(folder_at(folder))):
         # A text's last paragraph is often a biography or thanks, so it is not taken for prose.
@@ -43,6 +44,7 @@ def real_prose(folders: list[str], random: Random) -> list[str]:
 def fit(
     kinds: list[list[str]], lookalikes: list[str], prose: list[str], random: Random
 ) -> dict[str, Array]:
+    """Fit the classifier, and return its weights as they are stored."""
     positives = [text for kind in kinds for text in _varied(kind, prose, random)]
     negatives = prose + _varied(lookalikes, prose, random)
     rows = _matrix(positives + negatives)
@@ -72,9 +74,9 @@ def _varied(paragraphs: list[str], prose: list[str], random: Random) -> list[str
 def _matrix(paragraphs: list[str]) -> sparse.csr_array:
     words = hash_words(paragraphs)
     counts = np.diff(words.starts)
-    values = np.repeat(np.repeat(length_scale(counts), counts) * words.is_new, 3)
+    values = np.repeat(np.repeat(list(map(length_scale, counts)), counts) * words.is_new, 3)
     shape = len(paragraphs), 1 << BUCKET_BITS
-    rows = sparse.csr_array((values, buckets_of(words.hashes).ravel(), 3 * words.starts), shape)
+    rows = sparse.csr_array((values, bucket_of(words.hashes).ravel(), 3 * words.starts), shape)
     rows.sum_duplicates()
     return rows
 

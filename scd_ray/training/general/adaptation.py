@@ -33,6 +33,8 @@ class TooFewDocumentsError(UsageError):
 
 @dataclass(frozen=True)
 class Adaptation:
+    """An adapted model, and what adapting changed."""
+
     manifest: Manifest
     files: dict[str, bytes]
     # The share of the documents that set the scales which each model flags.
@@ -40,6 +42,7 @@ class Adaptation:
     flagged_after: float
 
     def in_words(self) -> str:
+        """Tell the user what was done, and what it changed."""
         data, scores = self.manifest.training_data, self.manifest.scores
         flags = f"The flags on them go from {self.flagged_before:.0%} to {self.flagged_after:.0%}."
         if not data["retrained"]:
@@ -52,6 +55,7 @@ class Adaptation:
 
 
 def require_documents(count: int) -> None:
+    """Refuse a corpus that is too small to adapt to."""
     if count < FEWEST_DOCUMENTS:
         raise TooFewDocumentsError(
             f"too small a corpus: found {count} usable documents (distinct, in English, with two "
@@ -65,7 +69,7 @@ def adapt(
     seed: int = 0,
     progress: Progress = silent,
 ) -> Adaptation:
-    """Each source is the prose of one document, and most are taken to have one author."""
+    """Adapt a model to some documents' prose, most of which is taken to have one author each."""
     model = start_general(base, "adapt")
     # A second copy would pass for another author, or leak into the part held aside.
     distinct = list({tuple(source.paragraphs): source for source in sources}.values())

@@ -15,7 +15,7 @@ from scd_ray.errors import UsageError
 from scd_ray.features.extractor import FeatureExtractor
 from scd_ray.features.ngrams import hash_ngrams
 from scd_ray.features.normalization import normalized, without_typography
-from scd_ray.features.style import StyleSpace, gram_rarities, gram_sets
+from scd_ray.features.style import StyleSpace, gram_rarities
 from scd_ray.training.allpairs.composing import Passage
 from scd_ray.training.allpairs.vocabulary import learn_vocabulary
 from scd_ray.training.experiment import split
@@ -33,6 +33,8 @@ _FOLDS = 3
 
 
 class TrainingCorpus:
+    """Learns a feature extractor from the training authors, and applies it to every text."""
+
     def __init__(self, sources: Sequence[Source], settings: GeneralSettings) -> None:
         sources = [judged for source in sources if (judged := _as_judged(source)).paragraphs]
         self.counts = dict(sorted(Counter(source.genre for source in sources).items()))
@@ -80,11 +82,12 @@ class TrainingCorpus:
             space = replace(style, **learn_registers(others, seed)._asdict())
             rows = np.flatnonzero(np.repeat(folds == fold, [len(t.rows) for t in self._texts]))
             grams = hash_ngrams([self.paragraphs[row] for row in rows])
-            registers[rows] = space.registers(gram_sets(grams))
+            registers[rows] = space.registers(grams)
         return registers
 
 
 def too_few_sources() -> UsageError:
+    """Make the error that says what the general recipe needs of its sources."""
     return UsageError(
         "too few source texts: a genre needs at least four authors, with texts of three paragraphs "
         'of prose or more, in a .jsonl file whose lines hold "author" and "paragraphs"'
@@ -100,24 +103,27 @@ def _as_judged(source: Source) -> Source:
 
 
 def _held_authors(sources: Sequence[Source], settings: GeneralSettings) -> set[str]:
-    """PAN's problems lend many authors, but are not what the model is for, so none is held out."""
+    """Choose the authors of each genre who are held out for calibration.
+
+    PAN's problems lend many authors, but are not what the model is for, so none of those is.
+    """
     genres = defaultdict(list)
     for source in sources:
-        genres[source.genre if source.origin is Origin.PERSON else source.origin].append(source)
+        genres[source.group].append(source)
     if len(genres) > 1:
         genres.pop(PAN_GENRE, None)
     held: set[str] = set()
     for texts in genres.values():
-        are_books = (
-            median(sum(map(len, text.paragraphs)) for text in texts) > _SHORTEST_MEDIAN_OF_BOOKS
-        )
-        share = max(settings.development_share, _HELD_BOOK_AUTHORS * are_books)
+        share = settings.development_share
+        if median(sum(map(len, text.paragraphs)) for text in texts) > _SHORTEST_MEDIAN_OF_BOOKS:
+            share = max(share, _HELD_BOOK_AUTHORS)
         authors = sorted({text.author for text in texts})
         held.update(split(authors, replace(settings, development_share=share), fewest=2)[1])
     return held
 
 
 def _unedited_copies(sources: Sequence[Source], random: Random) -> list[Source]:
+    """Copy some people's texts with made-up slips, to stand for learners' writing."""
     return [
         source._replace(
             paragraphs=unedited(source.paragraphs[:14], random), origin=Origin.UNEDITED_COPY

@@ -10,10 +10,10 @@ from scipy import linalg, sparse
 from scd_ray.arrays import Array
 from scd_ray.features.lookup import index_of
 from scd_ray.features.ngrams import CHARACTERS, hash_ngrams, views_of
+from scd_ray.features.rates import gram_rates
 from scd_ray.features.style import (
     AUTHOR_DIRECTIONS,
     TEXT_DIRECTIONS,
-    gram_rates,
     narration_weights,
     profile_directions,
 )
@@ -39,6 +39,7 @@ class Directions(NamedTuple):
 
 
 def learn_directions(sources: Sequence[Source], random: np.random.Generator) -> Directions:
+    """Choose the common grams, and learn the text and author directions over their rates."""
     samples = _sample_by_genre(sources, random)
     columns = _common_grams(samples)
     sample = [text for texts in samples for text in texts]
@@ -60,9 +61,7 @@ def learn_directions(sources: Sequence[Source], random: np.random.Generator) -> 
 def _sample_by_genre(sources: Sequence[Source], random: np.random.Generator) -> list[list[str]]:
     genres: dict[object, list[str]] = defaultdict(list)
     for source in sources:
-        genres[source.genre if source.origin is Origin.PERSON else source.origin] += (
-            source.paragraphs
-        )
+        genres[source.group] += source.paragraphs
     return [
         [texts[at] for at in random.permutation(len(texts))[:_SAMPLE]] for texts in genres.values()
     ]
@@ -148,6 +147,7 @@ def _author_directions(
 
 
 def _pieces(rows: Array, lengths: Array) -> list[Array]:
+    """Cut a work's paragraphs into pieces of about equal length."""
     numbers = (np.cumsum(lengths[rows]) - lengths[rows]) // _PIECE
     return np.split(rows, np.flatnonzero(np.diff(numbers)) + 1)[:_MOST_PIECES]
 
@@ -180,5 +180,6 @@ def _covariance(deviations: Array, weights: Array) -> Array:
 
 
 def _numbered(keys: Sequence[object]) -> Array:
+    """Number the distinct keys by first appearance."""
     numbers: dict[object, int] = {}
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys])

@@ -23,18 +23,27 @@ from scd_ray.models.general.files import (
     Calibrations,
 )
 from scd_ray.models.general.style_inputs import style_inputs, style_rows
-from scd_ray.models.general.style_network import StyleNetwork
 from scd_ray.models.manifest import Manifest
+from scd_ray.progress import Progress, silent
 from scd_ray.training.allpairs.calibration import Outcomes
 from scd_ray.training.allpairs.composing import Composer, Passage, chances_of
 from scd_ray.training.allpairs.examples import Example
 from scd_ray.training.allpairs.fitting import Fitter, all_pairs_fitter
+from scd_ray.training.data import ProblemSet
 from scd_ray.training.experiment import Experiment, Training
 from scd_ray.training.general.calibration import fit_calibration, operating_point
 from scd_ray.training.general.corpus import TrainingCorpus, too_few_sources
 from scd_ray.training.general.insertions import InsertionComposer
 from scd_ray.training.general.restyling import restyled
-from scd_ray.training.general.sources import PAN_GENRE, Origin, Source, passages_of, random_run
+from scd_ray.training.general.sources import (
+    PAN_GENRE,
+    Origin,
+    passages_of,
+    random_run,
+    read_sources,
+    sources_in,
+)
+from scd_ray.training.general.style_network import StyleNetwork
 from scd_ray.training.general.verifiers import fit_verifiers
 from scd_ray.training.recipe import Recipe
 from scd_ray.training.settings import GeneralSettings
@@ -45,8 +54,12 @@ _COLLECTED_SHARE = 0.2  # of single-author books, which hold more than one work
 
 
 class GeneralExperiment(Experiment):
-    def __init__(self, sources: list[Source], settings: GeneralSettings) -> None:
-        self.corpus = corpus = TrainingCorpus(sources, settings)
+    """The source texts, with the composers that draw each network's problems from them."""
+
+    def __init__(self, data: ProblemSet, settings: GeneralSettings) -> None:
+        super().__init__(data, settings)
+        sources = [source for folder in data.folders for source in read_sources(folder)]
+        self.corpus = corpus = TrainingCorpus([*sources, *sources_in(data.problems)], settings)
         training = self._passages(Origin.PERSON, held=False)
         self.prose = Composer([p for p in training if p.genre != PAN_GENRE], corpus.features)
         self.pan = Composer([p for p in training if p.genre == PAN_GENRE], corpus.features)
@@ -68,7 +81,7 @@ class GeneralExperiment(Experiment):
             "development_authors": len(corpus.held_authors),
         }
 
-    def start(self, recipe: Recipe) -> Training:
+    def start(self, recipe: Recipe, progress: Progress = silent) -> Training:
         return _Training(self, recipe)
 
     def _passages(self, *origins: Origin, held: bool) -> list[Passage]:
@@ -105,36 +118,30 @@ class _Training(Training):
         }
 
     def _draw(self, _: float, random: np.random.Generator) -> tuple[Inputs, list[Example]]:
+        """Compose an epoch's problems for the cohesion network, and rewrite some of them."""
         data, settings = self._data, self._settings
-        share = 1 if not data.prose else settings.pan_share if data.pan else 0
-        lent = int(share * settings.problems_per_epoch)
-        examples = [
-            example
-            for composer, count in (
-                (data.prose, settings.problems_per_epoch - lent),
-                (data.pan, lent),
-            )
-            if count
-            for example in composer.draw(
-                count, settings.window, random, settings.two_texts, settings.strangers
-            )
-        ]
+        pan_share = settings.pan_share if data.prose and data.pan else float(bool(data.pan))
+        from_pan = int(pan_share * settings.problems_per_epoch)
+        from_prose = settings.problems_per_epoch - from_pan
+        examples: list[Example] = []
+        for composer, count in ((data.prose, from_prose), (data.pan, from_pan)):
+            if count:
+                examples += composer.draw(
+                    count, settings.window, random, settings.two_texts, settings.strangers
+                )
         texts, examples = restyled(
             examples, data.corpus.paragraphs, settings, Random(random.random())
         )
         return partial(network_inputs, data.corpus.extractor.extract(texts)), examples
 
     def _calibrate(self, detectors: Detectors) -> Calibration:
-        """Also put the operating point and the development scores in the manifest."""
+        """Fit the scales on held-out authors, and put the threshold and scores in the manifest."""
         data, settings, random = self._data, self._settings, np.random.default_rng(0)
         count, features = settings.problems_per_epoch + 100, data.corpus.features
-        single = detectors.measure(
-            features,
-            _short_passages(
-                passages_of(data.corpus.texts(*_PEOPLE, held=True)), settings.window, count, random
-            )
-            + _long_passages(data.corpus, settings.window, count // 4, random),
-        )
+        passages = passages_of(data.corpus.texts(*_PEOPLE, held=True))
+        short = _short_passages(passages, settings.window, count, random)
+        long = _long_passages(data.corpus, settings.window, count // 4, random)
+        single = detectors.measure(features, short + long)
         calibration = fit_calibration(single)
         negatives, positives = calibration.scores(single), {}
         for name, composer in (("near", data.development), ("far", data.held_insertions)):
@@ -176,6 +183,7 @@ def _trained_style_network(data: GeneralExperiment, settings: GeneralSettings) -
 def _short_passages(
     passages: Sequence[Passage], window: int, count: int, random: np.random.Generator
 ) -> list[Array]:
+    """Draw single-author texts that fit in one window."""
     usable = [passage for passage in passages if len(passage.rows) > 1]
     return [
         random_run(usable[number].rows, int(random.integers(2, window + 1)), random)

@@ -38,6 +38,8 @@ _SUSPECT_SHARE = 0.1
 
 @dataclass(frozen=True)
 class FineTuned:
+    """A cohesion network that was trained on a user's documents, and what goes with it."""
+
     detectors: Detectors
     features: ParagraphFeatures  # of all the documents, with the corpus's idf
     held_aside: list[Passage]
@@ -54,7 +56,10 @@ def fine_tuned(
     seed: int,
     progress: Progress,
 ) -> FineTuned | None:
-    """Give nothing if the corpus has too few authors, or if training gains nothing."""
+    """Train on most of the documents, and measure the gain on the rest.
+
+    Nothing is returned if the corpus has too few authors, or if training gains nothing.
+    """
     settings = replace(GeneralSettings(**base.manifest.settings), seed=seed, **_CHANGES)
     held = set(split(sorted({text.author for text in texts}), settings)[1])
     aside = [text for text in texts if text.author in held]
@@ -65,10 +70,8 @@ def fine_tuned(
     vocabulary = replace(model.extractor.vocabulary, pair_idf=idf_of(hash_ngrams(paragraphs)))
     extractor = replace(model.extractor, vocabulary=vocabulary)
     features = replace(old_features, vocabulary=extractor.vocabulary)
-    inputs, weights = (
-        partial(network_inputs, features),
-        unpack_weights(base.files[COHESION_WEIGHTS]),
-    )
+    inputs = partial(network_inputs, features)
+    weights = unpack_weights(base.files[COHESION_WEIGHTS])
 
     def trained(stage: str, passages: Sequence[Passage], epochs: int) -> Fitter:
         fitter = all_pairs_fitter(replace(settings, epochs=epochs), extractor, weights)

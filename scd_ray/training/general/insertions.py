@@ -26,7 +26,7 @@ class InsertionComposer:
         people: Sequence[Passage],
         chat_models: Sequence[Passage],
     ) -> None:
-        """`rows` are the style rows that the passages' numbers refer to."""
+        """Take passages whose row numbers refer to these style rows."""
         self._rows, self._hosts = rows, [host for host in hosts if len(host.rows) > 1]
         self._chances = chances_of(self._hosts)
         self._chat_genres = {passage.genre for passage in chat_models}
@@ -34,6 +34,7 @@ class InsertionComposer:
         self._chat = _Guests(chat_models, rows, _CHAT_CANDIDATES) if chat_models else self._people
 
     def draw(self, count: int, window: int, random: np.random.Generator) -> list[Example]:
+        """Compose new problems of at most `window` paragraphs, half of them with a guest."""
         examples = []
         for number in random.choice(len(self._hosts), count, p=self._chances):
             host = self._hosts[number]
@@ -65,6 +66,7 @@ class _Guests:
 
 
 def _inserted(host: Example, guest: Array, random: np.random.Generator) -> Example:
+    """Replace some of the host's paragraphs with a run of the guest's."""
     length = len(host.rows)
     most = 2 if random.random() < 0.7 else length
     run = random_run(guest, int(random.integers(1, min(most, length // 2) + 1)), random)

@@ -25,6 +25,7 @@ _MOST_STRETCH = 1.5  # a heavier tail than this is more likely made of multi-aut
 
 
 def recalibrated(calibration: Calibration, documents: Measurements) -> Calibration:
+    """Move each scale, so that these documents score as single-author ones did before."""
     scores, sizes = documents.scores, documents.sizes
     kinds = [_moved(scale, scores[:, k], sizes[:, k]) for k, scale in enumerate(calibration.kinds)]
     moved = replace(calibration, kinds=kinds)
@@ -49,6 +50,7 @@ def _tail_stretch(scores: Array) -> float:
 
 
 def _moved(scale: LengthScale, scores: Array, sizes: Array) -> LengthScale:
+    """Shift, tilt and stretch one scale towards these scores, the more so the more there are."""
     usable = np.isfinite(scores)
     if (count := usable.sum()) < _FEWEST_SCORES:
         return scale

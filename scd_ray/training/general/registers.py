@@ -17,7 +17,7 @@ from sklearn.linear_model import LogisticRegression
 
 from scd_ray.arrays import Array
 from scd_ray.features.ngrams import hash_ngrams
-from scd_ray.features.style import BUCKETS, gram_sets
+from scd_ray.features.style import BUCKETS
 from scd_ray.training.general.restyling import unedited
 from scd_ray.training.general.sources import Origin, Source
 
@@ -37,6 +37,7 @@ class Registers(NamedTuple):
 
 
 def learn_registers(sources: Sequence[Source], seed: int) -> Registers:
+    """Learn both axes, scaled to zero mean and unit variance in people's prose."""
     random = Random(seed)
     people = _sample(sources, Origin.PERSON, _PEOPLE_SAMPLE, random)
     chat = _sample(sources, Origin.CHAT_MODEL, _CHAT_SAMPLE, random)
@@ -53,6 +54,7 @@ def learn_registers(sources: Sequence[Source], seed: int) -> Registers:
 
 
 def _sample(sources: Sequence[Source], origin: Origin, most: int, random: Random) -> list[str]:
+    """Draw paragraphs of one origin, at most so many from each genre."""
     genres: dict[object, list[str]] = defaultdict(list)
     for source in sources:
         if source.origin is origin:
@@ -65,7 +67,7 @@ def _sample(sources: Sequence[Source], origin: Origin, most: int, random: Random
 
 
 def _axis(low: list[str], high: list[str]) -> Array:
-    """Give a weight for each bucket, or zeros if one end has no texts."""
+    """Fit the weights that tell the two ends of an axis apart, or zeros if one has no texts."""
     weights = np.zeros(BUCKETS)
     if not (low and high):
         return weights
@@ -82,6 +84,12 @@ def _axis(low: list[str], high: list[str]) -> Array:
 
 
 def _sets(paragraphs: list[str]) -> sparse.csr_array:
-    values, columns, starts = gram_sets(hash_ngrams(paragraphs))
-    indices = columns.view(np.int32), starts.astype(np.int32)
-    return sparse.csr_array((values, *indices), (len(paragraphs), BUCKETS))
+    """Make each paragraph's set of buckets a row of unit length, as `StyleSpace` reads it."""
+    grams = hash_ngrams(paragraphs)
+    buckets = (grams.values & (BUCKETS - 1)).view(np.int32)
+    entries = np.ones(len(buckets), np.float32), buckets, grams.starts.astype(np.int32)
+    sets = sparse.csr_array(entries, (len(paragraphs), BUCKETS))
+    sets.sum_duplicates()
+    sizes = np.diff(sets.indptr)
+    sets.data = np.repeat(1 / np.sqrt(sizes, dtype=np.float32), sizes)
+    return sets

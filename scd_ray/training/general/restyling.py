@@ -89,6 +89,7 @@ def restyled(
 
 
 def _on_one_subject(paragraphs: list[str], random: Random) -> list[str]:
+    """Replace many content words with a few that all the paragraphs then share."""
     words = [
         word for word in _LONG_WORD.findall(" ".join(paragraphs)) if word not in _FUNCTION_WORDS
     ]

@@ -22,21 +22,30 @@ _LONGEST_PASSAGE = 40  # a book is cut up, so that its parts can be near other b
 
 
 class Origin(Enum):
+    """Who or what wrote a source text."""
+
     PERSON = auto()
     CHAT_MODEL = auto()
     UNEDITED_COPY = auto()  # of a person's text, with made-up slips
 
 
 class Source(NamedTuple):
+    """One text by one author."""
+
     genre: str
     author: str
     paragraphs: list[str]
     work: str | None = None  # the book or article that the text is from, if that is known
     origin: Origin = Origin.PERSON
 
+    @property
+    def group(self) -> str | Origin:
+        """The genre of a person's text. All the chat models' texts count as one more."""
+        return self.genre if self.origin is Origin.PERSON else self.origin
+
 
 def read_sources(folder: Folder) -> Iterator[Source]:
-    """A JSON Lines file is a genre. Lines whose `split` is not `train` are never used."""
+    """Read the folder's JSON Lines files, each a genre, without the lines of other splits."""
     for name in sorted(entry.name for entry in folder.entries()):
         if not name.endswith(".jsonl") or is_held_out(name):
             continue
@@ -54,18 +63,21 @@ def read_sources(folder: Folder) -> Iterator[Source]:
 
 
 def sources_in(problems: list[Problem]) -> Iterator[Source]:
-    """Each author's part of each problem."""
+    """Yield each author's part of each problem as a source text."""
     for problem in problems:
+        if not problem.knows_authors:
+            continue
         parts = defaultdict(list)
         for author, paragraph in zip(problem.authors, problem.paragraphs, strict=True):
             parts[author].append(paragraph)
         names = problem.names
-        for author, paragraphs in parts.items() if problem.knows_authors else ():
+        for author, paragraphs in parts.items():
             name = names[author] if names else f"{problem.name}/{author}"
             yield Source(PAN_GENRE, name, paragraphs)
 
 
 def paragraphs_of(sources: Sequence[Source]) -> list[str]:
+    """List all the sources' paragraphs, in order."""
     return [text for source in sources for text in source.paragraphs]
 
 
@@ -88,6 +100,7 @@ def passages_of(texts: Sequence[Passage]) -> list[Passage]:
 
 
 def random_run(rows: Array, length: int, random: np.random.Generator) -> Array:
+    """Draw a run of consecutive rows, or take them all if they are too few."""
     start = random.integers(max(0, len(rows) - length) + 1)
     return rows[start : start + length]
 
@@ -98,7 +111,7 @@ def _source(text: dict[str, Any], path: PurePosixPath) -> Source:
         raise TypeError
     genre = path.parent.name if path.stem == "train" else path.stem
     return Source(
-        genre + "-fiction" * bool(text.get("fiction")),
+        f"{genre}-fiction" if text.get("fiction") else genre,
         str(text["author"]),
         paragraphs,
         str(text["work"]) if "work" in text else None,

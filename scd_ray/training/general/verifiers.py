@@ -43,6 +43,7 @@ def fit_verifiers(corpus: TrainingCorpus, settings: GeneralSettings) -> list[Ver
 
 
 def _fitted(comparisons: Array, sizes: Array, labels: Array, settings: GeneralSettings) -> Verifier:
+    """Fit a logistic regression to the cases, and set its scale and thresholds."""
     deviations = comparisons.std(axis=0) + 1e-6
     standard = (comparisons - comparisons.mean(axis=0)) / deviations
     coefficients = LogisticRegression(C=0.03).fit(standard, labels).coef_[0] / deviations
@@ -81,10 +82,10 @@ def _cases(
         works = list({corpus.sources[texts[n].text].work or n: n for n in own}.values())
         for _ in range(min(_CASES_PER_AUTHOR, 3 * len(works) * (len(works) > 1))):
             questioned, *known = random.permutation(works)[: random.choice([2, 3, 3, 4, 6])]
-            likeness = random.random(len(texts))
+            similarity = random.random(len(texts))
             if random.random() < 0.5:
-                likeness = (words @ words[questioned].T).toarray()[:, 0]
-            stranger = int(np.where(authors == author, -1, likeness).argmax())
+                similarity = (words @ words[questioned].T).toarray()[:, 0]
+            stranger = int(np.where(authors == author, -1, similarity).argmax())
             length, known_length = np.exp(
                 random.uniform(np.log(2 * _SHORTEST), np.log(_LONGEST), 2)
             )

@@ -17,11 +17,11 @@ from scd_ray.errors import RunError, UsageError
 Argument = TypeVar("Argument")
 Result = TypeVar("Result")
 _QUIET: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
-ONE_THREAD = dict.fromkeys(
+ONE_THREAD_VARIABLES = dict.fromkeys(
     ("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "OPENBLAS_NUM_THREADS"), "1"
 )
 # Each of the threads that wait for S3 would otherwise keep a heap of its own.
-_WORKER_VARIABLES = {**ONE_THREAD, "MALLOC_ARENA_MAX": "2"}
+_WORKER_VARIABLES = {**ONE_THREAD_VARIABLES, "MALLOC_ARENA_MAX": "2"}
 # In characters. Ray's sockets lie deep inside the folder, and their paths may have only 107.
 _LONGEST_TEMP_PATH = 20
 

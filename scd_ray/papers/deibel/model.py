@@ -11,18 +11,18 @@ from keras import layers
 
 from scd_ray.arrays import Array, by_size, unpack, unpack_weights
 from scd_ray.errors import UsageError
-from scd_ray.features.complexity import Complexity, complexity, words_in
-from scd_ray.features.pretrained import open_vectors
-from scd_ray.features.word_vectors import WordVectors
 from scd_ray.models.manifest import Manifest
-from scd_ray.models.papers.pairwise import PairwiseModel
+from scd_ray.papers.deibel.complexity import Complexity, complexity, words_in
+from scd_ray.papers.pairwise import PairwiseModel
+from scd_ray.papers.vector_files import open_vectors
+from scd_ray.papers.word_vectors import WordVectors
 
 _ROW_LENGTH = 3  # at 1, the gates stay so near linear that they hardly learn to compare
 _MEASURES = len(Complexity._fields)
 
 
 def describe(paragraphs: list[str], vectors: WordVectors) -> Array:
-    """(paragraphs, 5 + dimensions + 1): the measures, the word vectors' sum, and their number."""
+    """Return a row for each paragraph: its measures, its word vectors' sum, and their number."""
     rows = np.empty((len(paragraphs), _MEASURES + vectors.dimensions + 1), np.float32)
     for row, text in zip(rows, paragraphs, strict=True):
         row[:_MEASURES] = complexity(text)
@@ -31,19 +31,19 @@ def describe(paragraphs: list[str], vectors: WordVectors) -> Array:
 
 
 def averaged(rows: Array) -> Array:
-    """The measures and the mean word vector."""
+    """Turn rows of `describe` into the measures and the mean word vector."""
     mean = rows[..., _MEASURES:-1] / np.maximum(rows[..., -1:], 1)
     return np.concatenate([rows[..., :_MEASURES], mean], axis=-1)
 
 
-def vectors_mark(vectors: WordVectors) -> list[float]:
-    """Tells one vector file from another, wherever it is kept."""
+def fingerprint_of(vectors: WordVectors) -> list[float]:
+    """Return a few numbers that tell one vector file from another, wherever it is kept."""
     total, _ = vectors.sum_of(["the", "of", "and", "a", "style"])
     return [vectors.dimensions, *total[:4].astype(float).round(3).tolist()]
 
 
 class DeibelModel(PairwiseModel):
-    """The MLP answers task 1 on its own, as in the paper, so it may disagree with the changes."""
+    """The MLP and the BiLSTM. As in the paper, the MLP's verdict may disagree with the changes."""
 
     def __init__(self, manifest: Manifest, files: Mapping[str, bytes]) -> None:
         super().__init__(manifest)
@@ -79,7 +79,7 @@ class DeibelModel(PairwiseModel):
         if not address:
             return WordVectors.unpacked(self._files["vectors.npz"])
         vectors = open_vectors(address)
-        if vectors_mark(vectors) != self.manifest.training_data["vectors"]:
+        if fingerprint_of(vectors) != self.manifest.training_data["vectors"]:
             raise UsageError(f"{address} is not the vector file that this model was trained with")
         return vectors
 
@@ -87,14 +87,15 @@ class DeibelModel(PairwiseModel):
         return describe([text for document in documents for text in document], self._vectors)
 
     def document_input(self, rows: Array) -> Array:
+        """Return the MLP's input: the document's mean word vector, at unit length."""
         return _unit(self._standardised(rows.sum(axis=-2))[..., _MEASURES:])
 
     def paragraph_inputs(self, rows: Array) -> Array:
+        """Return the BiLSTM's inputs: the measures, the mean word vectors, or both."""
         settings = self.manifest.settings
-        wanted = slice(
-            0 if settings["features"] else _MEASURES, None if settings["embeddings"] else _MEASURES
-        )
-        return _ROW_LENGTH * _unit(self._standardised(rows)[..., wanted])
+        start = 0 if settings["features"] else _MEASURES
+        end = None if settings["embeddings"] else _MEASURES
+        return _ROW_LENGTH * _unit(self._standardised(rows)[..., start:end])
 
     def _standardised(self, rows: Array) -> Array:
         # Without this, sentence length would be nearly all of a row of unit length.

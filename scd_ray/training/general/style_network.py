@@ -8,7 +8,7 @@ import tensorflow as tf
 from keras.layers import Dense, Dropout
 
 from scd_ray.features.style import REGISTERS
-from scd_ray.models.allpairs.network import COUNTS, Linear, Tensor
+from scd_ray.training.allpairs.network import COUNTS, Linear, Tensor
 
 _WIDTH, _BLOCKS, _SQUARES = 32, 2, 16
 

@@ -10,21 +10,25 @@ import numpy as np
 import tensorflow as tf
 
 from scd_ray.arrays import Array, pack_weights
-from scd_ray.features.pretrained import open_vectors
-from scd_ray.features.word_vectors import WordVectors
 from scd_ray.models.manifest import Manifest
-from scd_ray.models.papers.nath import NathModel, sequences, trimmed, words_of
-from scd_ray.pan.problems import Problem
+from scd_ray.papers.fitting import Batch, fit, likelihood, shuffled_batches
+from scd_ray.papers.nath.model import NathModel, sequences, trimmed, words_of
+from scd_ray.papers.settings import NathSettings
+from scd_ray.papers.vector_files import open_vectors
+from scd_ray.papers.word_vectors import WordVectors
+from scd_ray.progress import Progress, silent
 from scd_ray.training.corpus_vectors import train_fasttext
+from scd_ray.training.data import ProblemSet
 from scd_ray.training.experiment import Experiment, Training, mean_score, scores_of, split
-from scd_ray.training.papers.fitting import Batch, fit, likelihood, shuffled_batches
 from scd_ray.training.recipe import Recipe
-from scd_ray.training.settings import NathSettings
 
 
 class NathExperiment(Experiment):
-    def __init__(self, problems: list[Problem], settings: NathSettings) -> None:
-        train, self.development = split(problems, settings)
+    """The problems' paragraphs as rows of word numbers, and their neighbouring pairs."""
+
+    def __init__(self, data: ProblemSet, settings: NathSettings) -> None:
+        super().__init__(data, settings)
+        train, self.development = split(data.enough_problems(), settings)
         paragraphs = [text for problem in train + self.development for text in problem.paragraphs]
         counts = Counter(word for text in paragraphs for word in words_of(text))
         index = {word: number for number, (word, _) in enumerate(counts.most_common(), start=1)}
@@ -33,23 +37,24 @@ class NathExperiment(Experiment):
         else:
             lines = (" ".join(words_of(text)) for text in paragraphs)
             vectors = WordVectors(*train_fasttext(lines, model="skipgram", dim=50))
-        self.embeddings = np.array(
-            [vectors.sum_of([])[0], *(vectors.sum_of([w])[0] for w in index)]
-        )
+        padding = np.zeros(vectors.dimensions, np.float32)
+        self.embeddings = np.array([padding, *(vectors.sum_of([word])[0] for word in index)])
         self.files = {"words.txt": "\n".join(index).encode()}
         self.rows = sequences(paragraphs, index, settings.longest)
         # For each row, whether the next is by another author; -1 where a document ends.
         self.labels = np.array(
             [c for p in train + self.development for c in [*p.changes, -1]], np.float32
         )
-        firsts, boundary = np.flatnonzero(self.labels >= 0), sum(len(p.paragraphs) for p in train)
-        self.train_pairs, self.development_pairs = (
-            firsts[firsts < boundary],
-            firsts[firsts >= boundary],
+        # A pair is known by its first row.
+        pairs, training_rows = (
+            np.flatnonzero(self.labels >= 0),
+            sum(len(p.paragraphs) for p in train),
         )
+        self.train_pairs = pairs[pairs < training_rows]
+        self.development_pairs = pairs[pairs >= training_rows]
         self.training_data = {"dimensions": vectors.dimensions}
 
-    def start(self, recipe: Recipe) -> Training:
+    def start(self, recipe: Recipe, progress: Progress = silent) -> Training:
         return _Training(self, recipe)
 
 
@@ -67,7 +72,8 @@ class _Training(Training):
             partial(self._batches, data.train_pairs),
             tf.TensorSpec((None, 2, None), tf.int32),
         )
-        for _ in fit(self._model.network, spec, self._settings, draw, development, likelihood):
+        network, rate = self._model.network, self._settings.learning_rate
+        for _ in fit(network, spec, self._settings, rate, draw, development, likelihood):
             findings = self._model.find([problem.paragraphs for problem in data.development])
             self._model.manifest.scores = scores_of([p.truth for p in data.development], findings)
             yield mean_score(self._model.manifest.scores)
@@ -81,10 +87,7 @@ class _Training(Training):
         lengths = np.count_nonzero(rows, axis=1)
         # Pairs of like length go together, which saves most of the time spent on padding.
         ranked = firsts[np.argsort(np.maximum(lengths[firsts], lengths[firsts + 1]), kind="stable")]
-        for batch in shuffled_batches(
-            np.array_split(ranked, len(ranked) // (8 * size) + 1), size, random
-        ):
-            yield (
-                trimmed(rows[np.stack([batch, batch + 1], axis=1)]),
-                self._data.labels[batch, None],
-            )
+        groups = np.array_split(ranked, len(ranked) // (8 * size) + 1)
+        for batch in shuffled_batches(groups, size, random):
+            pairs = np.stack([batch, batch + 1], axis=1)
+            yield trimmed(rows[pairs]), self._data.labels[batch, None]

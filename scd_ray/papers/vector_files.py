@@ -22,7 +22,7 @@ import numpy as np
 from filelock import FileLock
 
 from scd_ray.errors import UsageError
-from scd_ray.features.word_vectors import Subwords, WordVectors
+from scd_ray.papers.word_vectors import Subwords, WordVectors
 from scd_ray.storage import LocalFolder, file_at
 
 _FASTTEXT_MAGIC = struct.pack("<i", 793712314)
@@ -31,6 +31,7 @@ _FASTTEXT_WORD = re.compile(rb"([^\0]*)\0.{9}", re.S)
 
 
 def open_vectors(address: str) -> WordVectors:
+    """Open a vector file on disk or in S3, or say what is wrong with it."""
     try:
         with _unzipped(address) as stream:
             is_binary = stream.read(4) == _FASTTEXT_MAGIC
@@ -65,6 +66,7 @@ def _unzipped(address: str) -> Iterator[IO[bytes]]:
 
 
 def _cached(address: str, is_binary: bool) -> Path:
+    """Return a local folder with the vectors in a form that can be mapped, making it once."""
     folder, name = file_at(address)
     key = hashlib.sha256(repr((folder.address, folder.entry(name))).encode()).hexdigest()[:24]
     home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "scd-ray"
@@ -85,6 +87,7 @@ def _cached(address: str, is_binary: bool) -> Path:
 
 
 def _convert_text(stream: IO[bytes], out: IO[bytes]) -> list[bytes]:
+    """Write the vectors of a text file as raw floats, and return its words."""
     first = stream.readline(1 << 20).removeprefix(b"\xef\xbb\xbf")
     fields = first.split()
     has_header = len(fields) == 2 and all(map(bytes.isdigit, fields))
@@ -112,6 +115,7 @@ def _convert_text(stream: IO[bytes], out: IO[bytes]) -> list[bytes]:
 
 
 def _map_binary(path: Path) -> WordVectors:
+    """Map the matrix of a fastText .bin file, and read its words."""
     with path.open("rb") as file:
         data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     header = _FASTTEXT_HEADER.unpack_from(data)

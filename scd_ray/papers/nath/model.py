@@ -11,7 +11,7 @@ from keras import layers, ops
 
 from scd_ray.arrays import Array, unpack_weights
 from scd_ray.models.manifest import Manifest
-from scd_ray.models.papers.pairwise import PairwiseModel, in_chunks
+from scd_ray.papers.pairwise import PairwiseModel, in_chunks
 
 _WORD = re.compile(r"(?:[^\W_]|')+")
 
@@ -35,12 +35,12 @@ CELLS = {"lstm": layers.LSTM, "gru": layers.GRU}
 
 
 def words_of(paragraph: str) -> list[str]:
-    """In lower case, without any punctuation but the apostrophe."""
+    """Split a paragraph into lower-case words, without any punctuation but the apostrophe."""
     return _WORD.findall(paragraph.lower())
 
 
 def sequences(paragraphs: Sequence[str], index: Mapping[str, int], longest: int) -> Array:
-    """(paragraphs, longest) of word numbers from 1, then zeros. Unknown words are dropped."""
+    """Return (paragraphs, longest) of word numbers from 1, then zeros. It drops unknown words."""
     rows = np.zeros((len(paragraphs), longest), np.int32)
     for row, text in zip(rows, paragraphs, strict=True):
         numbers = [index[word] for word in words_of(text) if word in index][:longest]
@@ -49,12 +49,12 @@ def sequences(paragraphs: Sequence[str], index: Mapping[str, int], longest: int)
 
 
 def trimmed(rows: Array) -> Array:
-    """Without the padding that all rows share. It is masked, so this only saves time."""
+    """Cut off the padding that all rows share. It is masked, so this only saves time."""
     return rows[..., : max(1, np.count_nonzero(rows, axis=-1).max())]
 
 
 class Siamese(keras.Model):
-    """From (pairs, 2, words) to the probability of a change."""
+    """The network, from (pairs, 2, words) to the probability of a change."""
 
     def __init__(self, vocabulary: int, dimensions: int, settings: Mapping[str, Any]) -> None:
         super().__init__()
@@ -77,9 +77,11 @@ class Siamese(keras.Model):
         self(np.ones((1, 2, 1), np.int32))
 
     def encode(self, words: Any) -> Any:
+        """Turn (paragraphs, words) of word numbers into a vector for each paragraph."""
         return self.recurrent(self.embedding(words), mask=words > 0)
 
     def judge(self, pairs: Any) -> Any:
+        """Turn (pairs, 2, units) of vectors into the probability of a change."""
         return self.decision(self.distance(pairs[:, 0], pairs[:, 1])[:, None])
 
     def call(self, pairs: Any) -> Any:
@@ -88,6 +90,8 @@ class Siamese(keras.Model):
 
 
 class NathModel(PairwiseModel):
+    """Finds a change wherever the network tells two neighbours apart."""
+
     def __init__(self, manifest: Manifest, files: Mapping[str, bytes]) -> None:
         super().__init__(manifest)
         words = files["words.txt"].decode().split("\n")

@@ -111,7 +111,7 @@ def signature(inputs: dict[str, Array]) -> dict[str, Any]:
 
 
 def export(network: keras.Model, specs: dict[str, Any]) -> bytes:
-    """The network as an ONNX graph, which scores without the cost of importing TensorFlow."""
+    """Convert a network to an ONNX graph, which scores without the cost of importing TensorFlow."""
     import tf2onnx
 
     forward = tf.function(lambda *inputs: network(dict(zip(specs, inputs, strict=True))))

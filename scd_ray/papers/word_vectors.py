@@ -10,12 +10,16 @@ from scd_ray.arrays import Array, pack, unpack
 
 
 class Subwords(NamedTuple):
+    """The lengths of the character n-grams that a fastText model has vectors for."""
+
     shortest: int
     longest: int
     buckets: int  # rows of the matrix after the words' own
 
 
 class WordVectors:
+    """Looks up words' vectors in a matrix, which may be a mapped file."""
+
     def __init__(
         self, words: Sequence[str], matrix: Array, subwords: Subwords | None = None
     ) -> None:
@@ -26,16 +30,18 @@ class WordVectors:
 
     @classmethod
     def unpacked(cls, data: bytes) -> "WordVectors":
+        """Open the vectors that a model keeps among its files."""
         arrays = unpack(data)
         return cls(arrays["words"].tobytes().decode().split("\n"), arrays["matrix"])
 
     @staticmethod
     def packed(words: list[str], matrix: Array) -> bytes:
+        """Store vectors as a file of a model."""
         listed = np.frombuffer("\n".join(words).encode(), np.uint8)
         return pack({"words": listed, "matrix": matrix.astype(np.float16)})
 
     def sum_of(self, words: Sequence[str]) -> tuple[Array, int]:
-        """The sum of the known words' vectors, and their number."""
+        """Return the sum of the known words' vectors, and their number."""
         known = [vector for vector in map(self.of, words) if vector is not None]
         return np.array(known, np.float32).reshape(-1, self.dimensions).sum(axis=0), len(known)
 
@@ -60,7 +66,7 @@ class WordVectors:
 
 
 def _fasttext_hash(piece: str) -> int:
-    """FNV-1a, over bytes that fastText reads as signed."""
+    """Hash by FNV-1a, over bytes that fastText reads as signed."""
     state = 2166136261
     for byte in piece.encode(errors="replace"):
         state = ((state ^ (byte if byte < 128 else byte - 256)) * 16777619) & 0xFFFFFFFF

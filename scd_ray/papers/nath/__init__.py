@@ -1,0 +1,1 @@
+"""The system of Nath (2021): a Siamese recurrent network."""
