@@ -273,3 +273,14 @@ def test_pdfs_that_share_a_reader_do_not_disturb_one_another(convert, tmp_path, 
             parse("a.pdf", sound[0])
     with ThreadPoolExecutor(8) as threads:
         assert list(threads.map(parse, ["a.pdf"] * 20, sound * 10)) == expected * 10
+
+
+def test_pages_that_several_readers_share_come_back_in_order(convert, tmp_path, monkeypatch):
+    paragraphs = [f"{text} It is copy {copy}." for copy in range(12) for text in ONE]
+    (tmp_path / "long.html").write_text("".join(f"<p>{text}</p>" for text in paragraphs))
+    data = convert(tmp_path / "long.html", "pdf").read_bytes()
+    alone = pdf_process.pages_of(data)
+    monkeypatch.setattr(pdf_process, "_BYTES_A_READER", 1)
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    assert len(alone) > 4
+    assert pdf_process.pages_of(data) == alone

@@ -1,7 +1,8 @@
-"""PDF, which has lines at places but no paragraphs: those are inferred from the layout."""
+"""Read PDF, which has lines at places but no paragraphs: those are inferred from the layout."""
 
 import math
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
@@ -20,6 +21,7 @@ _BULLET = re.compile(r"^[\u2022\u25e6\u25aa\uf0b7\uf0a7] ?")
 
 
 def read_pdf(data: bytes) -> Document:
+    """Read a PDF's paragraphs, without its headers, footers, notes and code."""
     lines = without_furniture(_extract(data))
     if not lines:
         raise DocumentError("the PDF holds no text; if it is a scan, run OCR on it first")
@@ -30,16 +32,18 @@ def read_pdf(data: bytes) -> Document:
         if layout.starts_paragraph(paragraphs[-1], line):
             paragraphs.append([])
         paragraphs[-1].append(line)
-    words = Counter(re.findall(r"[\w-]+", " ".join(line.text for line in lines).lower()))
+    words = _words_in(lines) if any(line.text.endswith("-") for line in lines) else set()
     blocks = [
         Block(text, layout.role(paragraph))
         for paragraph in paragraphs
-        if reads_as_prose(text := _text(paragraph, words)) or paragraph[0].fixed <= layout.fixed
+        if (text := _text(paragraph, words))
+        and (not layout.is_code(paragraph) or reads_as_prose(text))
     ]
     return document_of(blocks, "the PDF holds no prose")
 
 
 def _extract(data: bytes) -> list[Line]:
+    """Return the lines of all pages in order."""
     # Some programs add bytes after the end. A cut-off file has an earlier end at most.
     end = data.rfind(b"%%EOF")
     if end < 0 or b" obj" in data[end:]:
@@ -56,7 +60,7 @@ class _Layout:
 
     def __init__(self, lines: list[Line]) -> None:
         self.size = _commonest((line.size, len(line.text)) for line in lines)
-        self.fixed = bool(_commonest((line.fixed, len(line.text)) for line in lines))
+        self._fixed = bool(_commonest((line.fixed, len(line.text)) for line in lines))
         self._bold = bool(_commonest((line.bold, len(line.text)) for line in lines))
         body = [line for line in lines if line.size == self.size]
         steps = [
@@ -73,7 +77,7 @@ class _Layout:
             for line in body
             if line.right - line.left > self._width - 1.5 * self.size
         )
-        self._edges = [left for left, count in full.items() if count >= max(full.values()) / 3]
+        self._edges = sorted(left for left, n in full.items() if n >= max(full.values()) / 3)
         self._lowest_body = {
             line.page: line.top for line in sorted(body, key=lambda line: line.top)
         }
@@ -81,12 +85,11 @@ class _Layout:
         self._justified = self._width - widths[len(widths) // 2] < 0.5
 
     def without_footnotes(self, lines: list[Line]) -> list[Line]:
-        """Notes are in small type below the body, from a line that starts with a mark."""
+        """Drop the small type below the body of a page, from a line that starts with a mark."""
         kept, page_in_notes = [], None
         for line in lines:
-            below = line.size < 0.9 * self.size and line.top > self._lowest_body.get(
-                line.page, math.inf
-            )
+            is_small = line.size < 0.9 * self.size
+            below = is_small and line.top > self._lowest_body.get(line.page, math.inf)
             if below and _NOTE_MARK.match(line.text):
                 page_in_notes = line.page
             if not (below and line.page == page_in_notes):
@@ -94,38 +97,32 @@ class _Layout:
         return kept
 
     def starts_paragraph(self, paragraph: list[Line], line: Line) -> bool:
+        """Tell whether a line begins a new paragraph, after the lines of this one."""
         last = paragraph[-1]
-        other_type = abs(line.size - last.size) > 0.6 or (line.bold, line.fixed) != (
-            last.bold,
-            last.fixed,
-        )
-        if other_type or _BULLET.match(line.text):
+        if abs(line.size - last.size) > 0.6 or (line.bold, line.fixed) != (last.bold, last.fixed):
             return True
-        follows_below = line.page == last.page and line.top > last.top
-        if follows_below and line.top - last.top > 1.2 * self._leading * max(
-            line.size / self.size, 1
-        ):
+        if _BULLET.match(line.text):
             return True
-        # The space between paragraphs does not show at the foot of a page, but lesser signs do.
-        if not follows_below and may_end_paragraph(last.text) and not line.text[0].islower():
-            page_has_room = last.top < self._foot - 0.5 * self._leading
-            if page_has_room or self._room(last) > (
-                2 if self._justified else _first_word_width(line)
-            ):
+        if line.page == last.page and line.top > last.top:
+            if line.top - last.top > 1.2 * self._leading * max(line.size / self.size, 1):
                 return True
-        shift = self._indent(line) - self._indent(last)
-        if abs(shift) > 0.7 * self.size:
+        elif self._ends_with_column(last, line):
+            return True
+        indent = self._indent(last)
+        if abs(self._indent(line) - indent) > 0.7 * self.size:
             # A first line may be indented or hang; after it, any shift starts a paragraph.
             return len(paragraph) > 1 or self._ends_early(last, line, inset=0)
-        is_block = self._indent(last) > self.size and (
-            len(paragraph) > 1 or not may_end_paragraph(last.text)
-        )
-        early = self._ends_early(last, line, inset=self._indent(last) if is_block else 0)
-        return early and (
-            may_end_paragraph(last.text) or last.right - last.left < 0.7 * self._width
-        )
+        is_block = indent > self.size and (len(paragraph) > 1 or not may_end_paragraph(last.text))
+        if not self._ends_early(last, line, inset=indent if is_block else 0):
+            return False
+        return may_end_paragraph(last.text) or last.right - last.left < 0.7 * self._width
+
+    def is_code(self, paragraph: list[Line]) -> bool:
+        """Tell whether a paragraph has fixed-width type, where the body has not."""
+        return paragraph[0].fixed and not self._fixed
 
     def role(self, paragraph: list[Line]) -> Role:
+        """Tell a heading by its type, and a block quotation by its even indent."""
         first = paragraph[0]
         if len(paragraph) <= 3 and (first.size > 1.1 * self.size or first.bold > self._bold):
             return Role.HEADING
@@ -137,31 +134,52 @@ class _Layout:
         )
         return Role.QUOTATION if is_block and not _BULLET.match(first.text) else Role.PROSE
 
+    def _ends_with_column(self, last: Line, following: Line) -> bool:
+        """Tell by lesser signs, since no space between paragraphs shows at the foot of a page."""
+        if not may_end_paragraph(last.text) or following.text[0].islower():
+            return False
+        page_has_room = last.top < self._foot - 0.5 * self._leading
+        least_room = 2 if self._justified else _first_word_width(following)
+        return page_has_room or self._room(last) > least_room
+
     def _indent(self, line: Line) -> float:
-        return min((line.left - edge for edge in self._edges if edge < line.left + 2), default=0)
+        """Return how far a line begins from the nearest left edge of a column."""
+        column = bisect_left(self._edges, line.left + 2)
+        return line.left - self._edges[column - 1] if column else 0
 
     def _ends_early(self, line: Line, following: Line, inset: float) -> bool:
-        """Whether the next line's first word would have fitted on this one."""
+        """Tell whether the next line's first word would have fitted on this one."""
         return self._room(line) - inset > 1.5 * _first_word_width(following)
 
     def _room(self, line: Line) -> float:
+        """Return the width that is left free at the end of a line."""
         return self._width - self._indent(line) - (line.right - line.left)
 
 
 def _first_word_width(line: Line) -> float:
-    return (line.right - line.left) / len(line.text) * (len(line.text.split()[0]) + 1.5)
+    return (line.right - line.left) / len(line.text) * (len(line.text.partition(" ")[0]) + 1.5)
 
 
-def _text(paragraph: list[Line], words: Counter[str]) -> str:
-    """A word that the typesetter broke is mended if the document has it whole elsewhere."""
+def _text(paragraph: list[Line], words: set[str]) -> str:
+    """Join a paragraph's lines, and mend a broken word if the document has it whole elsewhere."""
     lines = [_BULLET.sub("", paragraph[0].text)]
     for line in paragraph[1:]:
-        head, tail = re.search(r"(\w+)-$", lines[-1][-40:]), re.match(r"\w+", line.text)
-        if head and tail and words[(head[1] + tail[0]).lower()]:
+        if lines[-1].endswith("-") and _joined_word(lines[-1], line.text) in words:
             lines[-1] = lines[-1][:-1] + line.text
         else:
             lines.append(line.text)
     return unwrap(lines)
+
+
+def _joined_word(line: str, following: str) -> str | None:
+    """Return the word that a hyphen at the end of a line may have broken."""
+    head, tail = re.search(r"(\w+)-$", line[-40:]), re.match(r"\w+", following)
+    return (head[1] + tail[0]).lower() if head and tail else None
+
+
+def _words_in(lines: list[Line]) -> set[str]:
+    distinct = set(" ".join(line.text for line in lines).lower().split())
+    return set(re.findall(r"[\w-]+", " ".join(distinct)))
 
 
 def _commonest(weighted: Iterable[tuple[float, int]]) -> float:

@@ -11,10 +11,13 @@ _MARGIN = 0.12  # of the page's height: where headers and footers are looked for
 _PAGE_NUMBER = re.compile(
     r"[-\u2013\u2014(\[ ]*(?:page |p\. ?)?(?:#|[ivx]{1,6})(?: ?(?:of|/) ?#)?[-\u2013\u2014)\] ]*"
 )
+_NUMBER = re.compile(r"\d+")
 _NAME_AND_NUMBER = re.compile(r"\w+ #")
 
 
 class Line(NamedTuple):
+    """A line of text, with its place in points from the top left of its page, and its type."""
+
     text: str
     left: float
     right: float
@@ -28,9 +31,10 @@ class Line(NamedTuple):
 
 
 def without_furniture(lines: list[Line]) -> list[Line]:
+    """Drop the page numbers, the watermarks, and the lines that recur in the margins."""
     if not lines:
         return []
-    patterns = [re.sub(r"\d+", "#", line.text.lower()) for line in lines]
+    patterns = [_NUMBER.sub("#", line.text.lower()) for line in lines]
     places = [(pattern, round(line.top / 4)) for pattern, line in zip(patterns, lines, strict=True)]
     repeats, pages = Counter(places), lines[-1].page + 1
     text = [line for line in lines if len(line.text) > 20] or lines

@@ -1,6 +1,8 @@
-"""A program that takes PDFs, each after its size, and prints their lines and places as JSON.
+"""A program that reads PDFs from its input, and prints their lines and places as JSON.
 
 It runs apart, under a cap on memory, since a small PDF can unpack to any size or crash its parser.
+A request is a line of JSON, `[size, share, shares]`, and then that many bytes of PDF. The answer
+holds every page whose number leaves the remainder `share` when divided by `shares`.
 """
 
 import ctypes
@@ -11,25 +13,27 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import pypdfium2
 from pypdfium2 import raw
 
 MOST_PAGES = 5000
 MOST_MEMORY = 1 << 30
-_HYPHENS_AT_LINE_ENDS = str.maketrans("\x02\ufffe", "--")  # PDFium's marks for them
+_HYPHENS_AT_LINE_ENDS = ("\x02", "\ufffe")  # PDFium's marks for them
 _PIECE = re.compile(r"[^\s\x02\ufffe][^\r\n\x02\ufffe]*[\x02\ufffe]?")
 _LEADING_NUMBER, _TRAILING_NUMBER = re.compile(r"\d{1,4} +(?=\S)"), re.compile(r" \d{1,4}$")
 _QUOTATION_MARK = re.compile("[\"\u201c\u201d\u00ab\u00bb]|^['\u2018]|['\u2019]$")
+_MARGIN_GAP, _OTHER_LINE = 0.8, 0.7  # in type sizes: across to a margin's number, and up or down
 _FIXED_WIDTH = re.compile("mono|courier|consolas|cmtt")
 _INVISIBLE = "\ufdd0{}\ufdd1"  # as in blocks.py, which this program does not import
 _SMALLEST_TYPE = 3  # points
 _WHITE, _PALE = 0xF0, 0xA0  # the least of red, green and blue
 
 
-@dataclass
+@dataclass(slots=True)
 class _Piece:
     """Characters on one line. Places are as if the page were turned to make them upright."""
 
@@ -44,7 +48,14 @@ class _Piece:
     angle: int  # in degrees
 
 
+class _Font(NamedTuple):
+    is_bold: bool
+    is_fixed: bool
+
+
 class _Page:
+    """Reads the lines of one page. Characters are known by PDFium's index of them."""
+
     def __init__(self, page: Any) -> None:
         self._corners = page.get_bbox()
         self._owner = page.get_textpage()
@@ -84,50 +95,84 @@ class _Page:
 
     def _split(self, start: int, end: int) -> Iterator[_Piece]:
         """Set apart a number in the margin, and whatever PDFium took from another line."""
-        text = self._characters[start:end]
         size, angle = self._type(start)
-        leading = _LEADING_NUMBER.match(text)
-        trailing = _TRAILING_NUMBER.search(text, max(0, len(text) - 6))
-        for cut in (leading and start + leading.end(), trailing and start + trailing.start() + 1):
-            if cut:
-                before = start + len(self._characters[start:cut].rstrip())
-                if self._edges(cut, angle)[0] - self._edges(before - 1, angle)[1] > 0.8 * size:
-                    yield from self._split(start, before)
-                    yield from self._split(cut, end)
-                    return
-        baseline = self._baseline(start, angle)
-        if abs(self._baseline(end - 1, angle) - baseline) > 0.7 * max(size, self._type(end - 1)[0]):
+        for cut in self._cuts_at_numbers(start, end):
+            before = start + len(self._characters[start:cut].rstrip())
+            if self._edges(cut, angle)[0] - self._edges(before - 1, angle)[1] > _MARGIN_GAP * size:
+                yield from self._split(start, before)
+                yield from self._split(cut, end)
+                return
+        if self._is_one_object(start, end):
+            yield self._measured_by_first(start, end, size, angle)
+            return
+        rise = abs(self._baseline(end - 1, angle) - self._baseline(start, angle))
+        if rise > _OTHER_LINE * max(size, self._type(end - 1)[0]):
             shown = [at for at in range(start, end) if not self._characters[at].isspace()]
             for before, at in pairwise(shown):
-                if abs(self._baseline(at, angle) - self._baseline(before, angle)) > 0.7 * size:
-                    yield self._measured(start, before + 1)
+                step = self._baseline(at, angle) - self._baseline(before, angle)
+                if abs(step) > _OTHER_LINE * size:
+                    yield self._measured_by_sample(start, before + 1)
                     start = at
-        yield self._measured(start, end)
+        yield self._measured_by_sample(start, end)
 
-    def _measured(self, start: int, end: int) -> _Piece:
-        characters = self._characters
-        places = [start + (end - start) * part // 6 for part in (1, 3, 5)]
-        sample = [at if not characters[at].isspace() else start for at in places]
+    def _cuts_at_numbers(self, start: int, end: int) -> Iterator[int]:
+        """Yield where the text begins after a leading number, and where a trailing one begins."""
+        if leading := _LEADING_NUMBER.match(self._characters, start, end):
+            yield leading.end()
+        if trailing := _TRAILING_NUMBER.search(self._characters, max(start, end - 6), end):
+            yield trailing.start() + 1
+
+    def _is_one_object(self, start: int, end: int) -> bool:
+        """Tell whether one instruction drew all these characters, in one font and on one line."""
+        first = raw.FPDFText_GetTextObject(self._text, start)
+        last = raw.FPDFText_GetTextObject(self._text, end - 1)
+        return bool(first) and bytes(first) == bytes(last)
+
+    def _measured_by_first(self, start: int, end: int, size: float, angle: int) -> _Piece:
+        """Measure characters that are all alike, which takes half as many calls to PDFium."""
+        lightness, text = self._lightness(start), self._characters[start:end]
+        if lightness >= _WHITE or size < _SMALLEST_TYPE:
+            text = _QUOTATION_MARK.sub(_INVISIBLE.format(r"\g<0>"), text)
+        return self._piece(text, start, end, start, size, angle, [self._font(start)], lightness)
+
+    def _measured_by_sample(self, start: int, end: int) -> _Piece:
+        """Measure characters that may differ, by three of them."""
+        places = [start + (end - start) * sixths // 6 for sixths in (1, 3, 5)]
+        sample = [start if self._characters[at].isspace() else at for at in places]
         size, angle = sorted(map(self._type, sample))[1]
-        fonts = [self._font(at) for at in sample]
         text = _QUOTATION_MARK.sub(
-            lambda mark: self._as_seen(mark[0], start + mark.start()), characters[start:end]
+            lambda mark: self._as_seen(mark[0], start + mark.start()), self._characters[start:end]
         )
-        lightness = self._lightness(sample[1])
-        text = " ".join(text.translate(_HYPHENS_AT_LINE_ENDS).split())
+        fonts, middle = list(map(self._font, sample)), sample[1]
+        return self._piece(text, start, end, middle, size, angle, fonts, self._lightness(middle))
+
+    def _piece(
+        self,
+        text: str,
+        start: int,
+        end: int,
+        typical: int,
+        size: float,
+        angle: int,
+        fonts: list[_Font],
+        lightness: float,
+    ) -> _Piece:
+        if text.endswith(_HYPHENS_AT_LINE_ENDS):
+            text = f"{text[:-1]}-"
         return _Piece(
-            text,
-            self._edges(start, angle)[0],
-            self._edges(end - 1, angle)[1],
-            self._baseline(sample[1], angle),
-            round(size, 1),
-            all("bold" in font for font in fonts),
-            all(map(_FIXED_WIDTH.search, fonts)),
-            lightness >= _PALE,
-            angle,
+            text=" ".join(text.split()),
+            left=self._edges(start, angle)[0],
+            right=self._edges(end - 1, angle)[1],
+            baseline=self._baseline(typical, angle),
+            size=round(size, 1),
+            bold=all(font.is_bold for font in fonts),
+            fixed=all(font.is_fixed for font in fonts),
+            pale=lightness >= _PALE,
+            angle=angle,
         )
 
     def _as_seen(self, character: str, index: int) -> str:
+        """Mark a character as invisible if it is white or tiny."""
         is_unseen = self._lightness(index) >= _WHITE or self._type(index)[0] < _SMALLEST_TYPE
         return _INVISIBLE.format(character) if is_unseen else character
 
@@ -142,26 +187,33 @@ class _Page:
         raw.FPDFText_GetCharOrigin(self._text, index, self._x, self._y)
         return _turned(self._x.value, self._y.value, angle)[1]
 
-    def _edges(self, index: int, angle: int) -> list[float]:
+    def _edges(self, index: int, angle: int) -> tuple[float, float]:
+        """Return a character's left and right edges."""
         box = self._box
         raw.FPDFText_GetLooseCharBox(self._text, index, box)
-        return sorted(
-            [_turned(box.left, box.bottom, angle)[0], _turned(box.right, box.top, angle)[0]]
-        )
+        one, other = _turned(box.left, box.bottom, angle)[0], _turned(box.right, box.top, angle)[0]
+        return (one, other) if one < other else (other, one)
 
-    def _font(self, index: int) -> str:
+    def _font(self, index: int) -> _Font:
         raw.FPDFText_GetFontInfo(self._text, index, self._name, len(self._name), self._flags)
-        return self._name.value.decode("latin-1").lower()
+        return _font_named(self._name.value)
 
     def _lightness(self, index: int) -> float:
-        """From 0 for black to 255 for white or transparent."""
-        if not raw.FPDFText_GetFillColor(self._text, index, *self._color):
+        """Return a character's lightness, from 0 for black to 255 for white or transparent."""
+        red, green, blue, opacity = self._color
+        if not raw.FPDFText_GetFillColor(self._text, index, red, green, blue, opacity):
             return 0
-        *channels, opacity = (value.value for value in self._color)
-        return 255 - (255 - min(channels)) * opacity / 255
+        return 255 - (255 - min(red.value, green.value, blue.value)) * opacity.value / 255
+
+
+@lru_cache
+def _font_named(name: bytes) -> _Font:
+    lowered = name.decode("latin-1").lower()
+    return _Font("bold" in lowered, bool(_FIXED_WIDTH.search(lowered)))
 
 
 def _turned(x: float, y: float, angle: int) -> tuple[float, float]:
+    """Return a point as it lies when the page is turned by an angle."""
     if not angle:
         return x, y
     sine, cosine = math.sin(math.radians(angle)), math.cos(math.radians(angle))
@@ -169,7 +221,7 @@ def _turned(x: float, y: float, angle: int) -> tuple[float, float]:
 
 
 def _without_overprinting(pieces: list[_Piece]) -> list[_Piece]:
-    """Bold type is sometimes faked by printing the same text twice, a hair apart."""
+    """Drop text that is printed again a hair apart, as is sometimes done to fake bold type."""
     kept, printed = [], dict[str, list[_Piece]]()
     for piece in pieces:
         half = len(piece.text) // 2
@@ -177,48 +229,50 @@ def _without_overprinting(pieces: list[_Piece]) -> list[_Piece]:
         if is_doubled and piece.right - piece.left < 0.3 * piece.size * len(piece.text):
             piece.text = piece.text[:half].strip()
         earlier = printed.setdefault(piece.text, [])
-        distances = (
-            math.hypot(p.left - piece.left, p.baseline - piece.baseline) for p in earlier[-50:]
-        )
-        if min(distances, default=math.inf) > 0.15 * piece.size:
+        if not earlier or all(_is_apart(piece, other) for other in earlier[-50:]):
             kept.append(piece)
             earlier.append(piece)
     return kept
+
+
+def _is_apart(piece: _Piece, other: _Piece) -> bool:
+    return math.hypot(other.left - piece.left, other.baseline - piece.baseline) > 0.15 * piece.size
+
+
+def _continues(piece: _Piece, line: _Piece) -> bool:
+    """Tell whether a piece goes on where a line has got to, and is no number in the margin."""
+    size, gap = max(piece.size, line.size), piece.left - line.right
+    if abs(piece.baseline - line.baseline) > _OTHER_LINE * size or gap < -size:
+        return False
+    return not (gap > _MARGIN_GAP * size and (piece.text.isdigit() or line.text.isdigit()))
 
 
 def _joined(pieces: list[_Piece]) -> list[_Piece]:
     """Join the pieces that continue one line, as after a raised figure."""
     lines: list[_Piece] = []
     for piece in pieces:
-        last = lines[-1] if lines else None
-        size = max(piece.size, last.size) if last else 0
-        gap = piece.left - last.right if last else 0
-        is_margin_number = (
-            last and gap > 0.8 * size and (piece.text.isdigit() or last.text.isdigit())
-        )
-        if (
-            not last
-            or abs(piece.baseline - last.baseline) > 0.7 * size
-            or gap < -size
-            or is_margin_number
-        ):
+        if not lines or not _continues(piece, lines[-1]):
             lines.append(piece)
             continue
+        last = lines[-1]
+        has_space = piece.left - last.right > 0.15 * max(piece.size, last.size)
         longer = piece if len(piece.text) > len(last.text) else last
         last.size, last.baseline, last.pale = longer.size, longer.baseline, longer.pale
         last.bold, last.fixed = last.bold and piece.bold, last.fixed and piece.fixed
-        last.text += " " * (gap > 0.15 * size) + piece.text
+        last.text += f" {piece.text}" if has_space else piece.text
         last.right = piece.right
     return lines
 
 
-def _read(data: bytes) -> dict[str, Any]:
+def _read(data: bytes, share: int, shares: int) -> dict[str, Any]:
+    """Read one share of the pages, or say why the PDF cannot be read."""
     try:
         pdf = pypdfium2.PdfDocument(data)
         if len(pdf) > MOST_PAGES:
             return {"error": f"too large: {len(pdf):,} pages, and the limit is {MOST_PAGES:,}"}
         pages = []
-        for page in pdf:
+        for number in range(share, len(pdf), shares):
+            page = pdf[number]
             content = _Page(page).read()
             # PDFium orders text as the page is viewed, so the view must show it upright.
             if (angle := content["angle"] % 360) % 90 == 0 and angle != page.get_rotation():
@@ -239,5 +293,6 @@ if __name__ == "__main__":
         import resource
 
         resource.setrlimit(resource.RLIMIT_AS, (MOST_MEMORY, MOST_MEMORY))
-    while size := sys.stdin.buffer.read(8):
-        print(json.dumps(_read(sys.stdin.buffer.read(int.from_bytes(size)))), flush=True)
+    while request := sys.stdin.buffer.readline():
+        size, share, shares = json.loads(request)
+        print(json.dumps(_read(sys.stdin.buffer.read(size), share, shares)), flush=True)

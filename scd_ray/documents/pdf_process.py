@@ -1,4 +1,4 @@
-"""Keeps `pdf_lines.py` running, since starting it takes ten times as long as an essay does."""
+"""Keep `pdf_lines.py` running, since starting it takes ten times as long as an essay does."""
 
 import atexit
 import json
@@ -6,42 +6,67 @@ import os
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
+from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from scd_ray.errors import DocumentError, StorageError
 
 _SECONDS = 120
+_MOST_READERS, _BYTES_A_READER = 4, 500_000
+Page = dict[str, Any]
 
 
-def pages_of(data: bytes) -> list[dict[str, Any]]:
-    return _reader(os.getpid()).read(data)
+def pages_of(data: bytes) -> list[Page]:
+    """Return each page's height and lines. A book's pages are shared out among the free cores."""
+    # Ray sets this to the number of cores that a worker may use.
+    threads = os.environ.get("OMP_NUM_THREADS", "")
+    cores = int(threads) if threads.isdecimal() else os.cpu_count() or 1
+    shares = max(1, min(cores, _MOST_READERS, len(data) // _BYTES_A_READER))
+    readers = [_reader(os.getpid(), share) for share in range(shares)]
+    if shares == 1:
+        return readers[0].read(_Request(data, 0, 1))
+    requests = [_Request(data, share, shares) for share in range(shares)]
+    with ThreadPoolExecutor(shares) as pool:
+        parts = list(pool.map(_Reader.read, readers, requests))
+    return [page for in_turn in zip_longest(*parts) for page in in_turn if page]
+
+
+class _Request(NamedTuple):
+    """A PDF, and which of its pages to read."""
+
+    data: bytes
+    share: int
+    shares: int
 
 
 class _Reader:
+    """One process of `pdf_lines.py`, which is started when it is needed and after a failure."""
+
     def __init__(self) -> None:
         self._turn = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
         atexit.register(self._stop)
 
-    def read(self, data: bytes) -> list[dict[str, Any]]:
+    def read(self, request: _Request) -> list[Page]:
         with self._turn:
             if self._process:
                 # Its fault may be an earlier PDF's, such as memory left in use: a new one decides.
                 with suppress(DocumentError):
-                    return self._ask_or_stop(data)
-            return self._ask_or_stop(data)
+                    return self._ask_or_stop(request)
+            return self._ask_or_stop(request)
 
-    def _ask_or_stop(self, data: bytes) -> list[dict[str, Any]]:
+    def _ask_or_stop(self, request: _Request) -> list[Page]:
         try:
-            return self._ask(data)
+            return self._ask(request)
         except BaseException:  # an interrupted answer would be taken for the next PDF's
             self._stop()
             raise
 
-    def _ask(self, data: bytes) -> list[dict[str, Any]]:
+    def _ask(self, request: _Request) -> list[Page]:
         if not self._process:
             program = [sys.executable, "-P", str(Path(__file__).with_name("pdf_lines.py"))]
             self._process = subprocess.Popen(
@@ -59,7 +84,8 @@ class _Reader:
         timer.start()
         try:
             with suppress(BrokenPipeError):
-                process.stdin.writelines([len(data).to_bytes(8), data])
+                header = json.dumps([len(request.data), request.share, request.shares])
+                process.stdin.writelines([f"{header}\n".encode(), request.data])
                 process.stdin.flush()
             answer = process.stdout.readline()
         finally:
@@ -81,6 +107,6 @@ class _Reader:
 
 
 @cache
-def _reader(process_id: int) -> _Reader:
-    """One for each process, since a forked child must not share its parent's."""
+def _reader(process_id: int, share: int) -> _Reader:
+    """Keep readers apart by process, since a forked child must not use its parent's."""
     return _Reader()
