@@ -12,6 +12,15 @@ from support import free_port, scd_ray_command, wait_for, write_problems
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+# Each of these starts a server, a browser, an office suite or a command in the background.
+SLOW_FIXTURES = {"s3", "visit", "convert", "started"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -50,6 +50,7 @@ def test_scores_equal_the_official_evaluators(corpora, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_the_shipped_model_meets_its_targets(corpora, tmp_path):
     run("predict", "-i", corpora / "pan21/validation", "-o", tmp_path, "--model", "pan21")
     scores = evaluate(folder_at(tmp_path), folder_at(corpora / "pan21/validation")).official

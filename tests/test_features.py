@@ -94,6 +94,7 @@ def test_rates_and_registers_equal_their_definitions(general, paragraphs):
         assert registers[row] == pytest.approx(expected, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_the_first_use_explains_its_wait_and_the_second_says_nothing(tmp_path):
     program = "from scd_ray.features.words import hash_words; hash_words(['A word.'])"
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}

@@ -80,6 +80,7 @@ def test_a_cut_off_table_is_noticed(tmp_path, name, data):
 
 
 @pytest.mark.parametrize("ending", ["parquet", "jsonl"])
+@pytest.mark.slow
 def test_nested_fields_rows_without_ids_and_partition_keys(tmp_path, ending):
     rows = [{"post": {"body": text, "by": "sam"}} for text in TEXTS]
     frame = pd.DataFrame(rows)
@@ -109,6 +110,7 @@ def test_ids_may_repeat_across_tables_and_differ_in_kind(tmp_path):
     assert sorted(table(tmp_path / "out").id.dropna()) == ["7", "7", "8", "8", "x"]
 
 
+@pytest.mark.slow
 def test_globs_and_several_inputs(tmp_path):
     for name in ("2025/essays/a.txt", "2026/essays/a.txt", "2026/essays/deep/b.txt", "2026/c.md"):
         folder_at(tmp_path).write(name, TEXTS[0].encode())
@@ -147,6 +149,7 @@ def test_a_table_that_is_rewritten_during_a_run_is_read_again(tmp_path, monkeypa
     assert sorted(solutions(tmp_path / "out")) == ["solution-7.json", "solution-99.json"]
 
 
+@pytest.mark.slow
 def test_oversized_rows_are_refused_without_being_held(tmp_path):
     (source := tmp_path / "in").mkdir()
     texts = pa.DictionaryArray.from_arrays([0] * 300 + [1], ["a" * 70_000_000, TEXTS[0]])
@@ -174,6 +177,7 @@ def essay(writer, seed):
     return "\n\n".join(paragraph(writer, rng) for _ in range(8))
 
 
+@pytest.mark.slow
 def test_verify_by_folders_or_columns_in_one_process_or_on_ray(tmp_path):
     folder = folder_at(tmp_path)
     earlier = [(f"w{writer}", essay(writer, seed)) for writer in range(12) for seed in (1, 2)]
@@ -214,6 +218,7 @@ def test_verify_by_folders_or_columns_in_one_process_or_on_ray(tmp_path):
     assert "results of verify" in run("predict", *command[1:3], *command[5:], status=2).stderr
 
 
+@pytest.mark.slow
 def test_writers_are_named_within_each_of_several_inputs(tmp_path):
     for name, seed in (("now/w1/e.txt", 0), ("first/w1/a.txt", 1), ("second/w1/b.txt", 2)):
         folder_at(tmp_path).write(name, essay(1, seed).encode())
@@ -246,6 +251,7 @@ def test_a_row_that_says_text_is_no_header(tmp_path):
         predict(tmp_path / "t.csv", tmp_path / "out")
 
 
+@pytest.mark.slow
 def test_a_missing_document_costs_only_its_own_report(tmp_path):
     for name, text in zip(("one.txt", "two.txt"), TEXTS, strict=True):
         folder_at(tmp_path).write(f"in/{name}", text.encode())

@@ -32,6 +32,8 @@ from support import (
 import scd_ray
 from scd_ray.storage import folder_at
 
+pytestmark = pytest.mark.slow
+
 
 def kill(node):
     with suppress(psutil.NoSuchProcess):

@@ -1,14 +1,24 @@
+import json
 import random
 from dataclasses import asdict
+from itertools import pairwise
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import scd_ray
+from scd_ray.pan.problems import training_problems
 from scd_ray.papers.attribution import attribute
 from scd_ray.papers.nath.model import DISTANCES, Siamese, words_of
+from scd_ray.progress import silent
+from scd_ray.storage import folder_at
+from scd_ray.training.experiment import scores_of
 from scd_ray.training.recipe import read_recipe
+from scd_ray.training.train import train_models
+
+MARKERS, SUBJECTS = ["while", "whilst"], "bees jam rain roads salt ships tea wool".split()
 
 
 def algorithm_1(changes, differ):
@@ -67,3 +77,45 @@ def test_distances():
 
 def test_naths_preprocessing():
     assert words_of("You're FINE, for now (really).") == ["you're", "fine", "for", "now", "really"]
+
+
+def write_marked_problems(folder, count, seed):
+    """Two writers, who differ only in one word. Each paragraph has a subject of its own."""
+    rng = random.Random(seed)
+    folder.mkdir()
+    for number in range(count):
+        writers = [rng.randrange(2)] * 4 if number % 2 else rng.choices(range(2), k=4)
+        subjects = [rng.sample(SUBJECTS, 2) for _ in writers]
+        lines = [
+            " ".join(rng.sample([MARKERS[writer]] * 3 + subject * 3, 9))
+            for writer, subject in zip(writers, subjects, strict=True)
+        ]
+        changes = [int(one != other) for one, other in pairwise(writers)]
+        truth = {"multi-author": max(changes), "changes": changes}
+        (folder / f"problem-{number}.txt").write_text("\n".join(lines))
+        (folder / f"truth-problem-{number}.json").write_text(json.dumps(truth))
+    return folder_at(folder)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "rates"),
+    [("deibel", ("learning_rate", "lstm_learning_rate")), ("nath-gru", ("learning_rate",))],
+)
+def test_a_papers_model_learns_what_it_cannot_do_untrained(tmp_path, name, rates):
+    words = [*MARKERS, *SUBJECTS]
+    lines = (f"{w} {' '.join('01'[w == other] for other in words)}\n" for w in words)
+    (tmp_path / "vectors.txt").write_text("".join(lines))
+    settings = {"vectors": str(tmp_path / "vectors.txt"), "epochs": 12, "units": 16, "patience": 12}
+    recipe = read_recipe(name).with_settings(settings | {"batch_size": 8})
+    inputs = [write_marked_problems(tmp_path / "train", 300, seed=0)]
+    unseen, _ = training_problems(write_marked_problems(tmp_path / "unseen", 200, seed=1))
+
+    def scores(rate, epochs):
+        chosen = recipe.with_settings({**dict.fromkeys(rates, rate), "epochs": epochs})
+        [model] = train_models(chosen, inputs, [], folder_at(tmp_path / str(rate)), False, silent)
+        findings = scd_ray.load(model).find([problem.paragraphs for problem in unseen])
+        return scores_of([problem.truth for problem in unseen], findings).values()
+
+    assert max(scores(1e-9, epochs=1)) < 0.65
+    assert min(scores(0.01, epochs=12)) > 0.8

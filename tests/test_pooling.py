@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import run, write_problems
@@ -36,6 +37,7 @@ def test_whoever_wrote_a_held_out_sentence_is_removed(units, barred):
     assert removed == len(units) - len(kept.rows)
 
 
+@pytest.mark.slow
 def test_levels_pretrain_together_without_the_validation_text(problems, tmp_path):
     for seed, level in enumerate(("easy", "hard"), start=1):
         folder = write_problems(tmp_path / "pan" / level / "train", 60, seed)

@@ -51,6 +51,7 @@ def test_the_examples_through_the_command(out, general):
     assert {"solution-problem-1.json", "solution-with-citations.md.json"} < solutions(out).keys()
 
 
+@pytest.mark.slow
 def test_bad_documents_fail_alone_and_only_once(source, out):
     bad = {
         "empty.txt": b"",
@@ -112,6 +113,7 @@ def test_only_what_is_new_is_scored(source, out):
     assert list(solutions(out)) == ["deep/solution-two.json"]
 
 
+@pytest.mark.slow
 def test_a_run_that_broke_off_with_another_model_leaves_no_wrong_solution(
     problems, out, monkeypatch
 ):
@@ -217,6 +219,7 @@ def test_a_bad_line_or_table_fails_alone(source, out):
         predict(source / "a.jsonl", out / "other", columns=Columns(text="body"))
 
 
+@pytest.mark.slow
 def test_levels_are_laid_out_as_pan_does_and_each_gets_its_model(problems, tmp_path, out):
     shipped = EXAMPLES.parent / "scd_ray/models/shipped"
     for level, model in (("easy", "pan21"), ("hard", "general")):
@@ -230,6 +233,7 @@ def test_levels_are_laid_out_as_pan_does_and_each_gets_its_model(problems, tmp_p
     assert "task3_f1_score" in run("evaluate", "-p", out, "-t", tmp_path / "pan").stdout
 
 
+@pytest.mark.slow
 def test_a_table_that_cannot_be_read_today_loses_nothing(source, out):
     pd.DataFrame({"id": ["a", "b"], "text": [ONE, TWO]}).to_parquet(source / "t.parquet")
     predict(source, out)
@@ -348,6 +352,7 @@ def test_a_kill_after_the_results_hides_no_failure(source, out, monkeypatch):
     assert len(list(out.glob("runs/*.json"))) == 2
 
 
+@pytest.mark.slow
 def test_max_failures_sets_the_share_that_raises_the_status(source, out):
     (source / "empty.txt").touch()
     for share, status in ((0.4, 0), (0.3, 1), (0.3, 1)):
@@ -363,6 +368,7 @@ def test_a_rewrite_keeps_a_files_permissions(source, out):
     assert {path.stat().st_mode & 0o777 for path in paths} == {0o600}
 
 
+@pytest.mark.slow
 def test_a_growing_corpus_is_divided_further_and_nothing_is_scored_twice(
     problems, out, tmp_path, monkeypatch
 ):

@@ -16,6 +16,8 @@ from support import EXAMPLES, predict, run, solutions, summary, upload, wait_for
 
 from scd_ray.batch.journal import Journal
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def clean(problems, tmp_path_factory):

@@ -5,6 +5,7 @@ import random
 import shutil
 from itertools import pairwise
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import EXAMPLES, ONE, TWO, paragraph, run
@@ -123,6 +124,7 @@ def test_an_analysis_shows_as_its_report_in_a_notebook(general, visit, tmp_path)
     assert verdict == "Paragraphs 4 to 5 differ in style from the rest."
 
 
+@pytest.mark.slow
 def test_explain_sets_a_document_against_a_reference(tmp_path):
     rng = random.Random(0)
     (tmp_path / "now.txt").write_text("\n".join(ONE))

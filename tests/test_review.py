@@ -148,6 +148,7 @@ def test_students_are_known_from_the_names(path, name, title):
     assert not student.may_be(Student("Pam Example"))
 
 
+@pytest.mark.slow
 def test_blackboards_receipts_give_names_and_typed_text(tmp_path):
     def attempt(user):
         return f"Essay_{user}_attempt_2026-10-01-09-30-00"
@@ -184,6 +185,7 @@ def typed_attempt(number):
     ],
     ids=["one student's folder", "an underscore in the assignment's title"],
 )
+@pytest.mark.slow
 def test_earlier_work_reaches_its_own_student(tmp_path, now, earlier):
     for name, files in (("now.zip", now), ("earlier.zip", earlier)):
         (tmp_path / name).write_bytes(zipped(files))
@@ -195,6 +197,7 @@ def test_earlier_work_reaches_its_own_student(tmp_path, now, earlier):
     assert set(found.values()) <= {"inconclusive"}
 
 
+@pytest.mark.slow
 def test_a_second_review_replaces_only_its_own_files(tmp_path):
     for name in ("a.txt", "b.txt"):
         (tmp_path / name).write_text(essay(1))

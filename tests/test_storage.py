@@ -15,7 +15,7 @@ from scd_ray.storage import folder_at, lease
 from scd_ray.storage.s3_clients import obstore_client
 
 
-@pytest.fixture(params=["disk", "s3"])
+@pytest.fixture(params=["disk", pytest.param("s3", marks=pytest.mark.slow)])
 def folder(request, tmp_path):
     return folder_at(tmp_path if request.param == "disk" else request.getfixturevalue("bucket"))
 

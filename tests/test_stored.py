@@ -73,6 +73,7 @@ def test_an_output_of_format_1_has_an_overview_as_it_is(old_output):
     assert "notes/two-authors.txt" in run("overview", old_output[0]).stdout
 
 
+@pytest.mark.slow
 def test_an_output_of_format_1_becomes_what_a_first_run_would_write(old_output, tmp_path):
     out, source = old_output
     (out / "results.parquet").chmod(0o600)
@@ -83,6 +84,7 @@ def test_an_output_of_format_1_becomes_what_a_first_run_would_write(old_output, 
     assert (out / "results.parquet").stat().st_mode & 0o777 == 0o700
 
 
+@pytest.mark.slow
 def test_migrating_keeps_the_rows_of_a_table_that_cannot_be_read(old_output):
     out, source = old_output
     before = pd.read_parquet(out / "results.parquet").set_index("document")

@@ -28,6 +28,7 @@ def texts_by(authors, each=2):
     ]
 
 
+@pytest.mark.slow
 def test_the_main_model_learns_and_a_seed_repeats_it(problems, tmp_path):
     for name in ("a", "b"):
         run(
@@ -55,6 +56,7 @@ def test_the_main_model_learns_and_a_seed_repeats_it(problems, tmp_path):
 
 
 @pytest.mark.parametrize("recipe", ["deibel", "nath-gru"])
+@pytest.mark.slow
 def test_a_papers_model_goes_through_every_command(problems, tmp_path, recipe):
     words = sorted(
         {word for _, text in texts_by(40) for word in " ".join(text).split() if word.isalpha()}
@@ -93,6 +95,7 @@ def test_a_papers_model_goes_through_every_command(problems, tmp_path, recipe):
             scd_ray.load(tmp_path / "m").analyze((EXAMPLES / "two-authors.txt").read_text())
 
 
+@pytest.mark.slow
 def test_general_from_sources_never_reads_held_out_authors(tmp_path):
     lines = [{"author": author, "paragraphs": text} for author, text in texts_by(30)]
     lines.append({"author": "held", "split": "validation", "paragraphs": ["Not to be read."]})
@@ -129,6 +132,7 @@ def test_length_does_not_give_a_composed_problem_away(general):
         assert np.array_equal(authors[:, None] == authors, writers[rows][:, None] == writers[rows])
 
 
+@pytest.mark.slow
 def test_adapt_trains_on_a_large_corpus_by_its_authors_and_still_finds_an_insertion(tmp_path):
     # Writers who share all their words but two, so that there is something to learn.
     rng, words = random.Random(0), " ".join(ONE).lower().split()
@@ -147,6 +151,7 @@ def test_adapt_trains_on_a_large_corpus_by_its_authors_and_still_finds_an_insert
     assert model.analyze(TWO).paragraph_authors[:4] == [1, 1, 2, 2]
 
 
+@pytest.mark.slow
 def test_adapt_moves_the_threshold_from_one_class_and_learns_its_template(general, tmp_path):
     template = f"{TWO[1]} So says {{}}."
     for author, text in texts_by(30, each=1):
@@ -187,6 +192,7 @@ def test_a_killed_search_resumes_without_repeating_a_trial(problems, started, tm
     assert "other settings" in run(*command, "--seed", 1, status=2).stderr
 
 
+@pytest.mark.slow
 def test_a_search_fails_if_every_trial_does(problems, tmp_path):
     (tmp_path / "r.toml").write_text(
         'based_on = "deibel-features"\n[search]\nembeddings = [false]\nunits = '

@@ -11,7 +11,7 @@ _MARGIN = 0.12  # of the page's height: where headers and footers are looked for
 _PAGE_NUMBER = re.compile(
     r"[-\u2013\u2014(\[ ]*(?:page |p\. ?)?(?:#|[ivx]{1,6})(?: ?(?:of|/) ?#)?[-\u2013\u2014)\] ]*"
 )
-_NUMBER = re.compile(r"\d+")
+_NUMBER = re.compile("[0-9]+")
 _NAME_AND_NUMBER = re.compile(r"\w+ #")
 
 
