@@ -12,7 +12,7 @@ from timing import one_core, race, scoring
 import scd_ray
 
 STAGES = {
-    "splitting and roles": "scd_ray.models.model.Model.select",
+    "choosing the prose": "scd_ray.models.model.Model._select_each",
     "features": "scd_ray.features.extractor.FeatureExtractor.extract",
     "comparing pairs": "scd_ray.features.extractor.ParagraphFeatures.similarities",
     "the networks": "onnxruntime.InferenceSession.run",

@@ -71,7 +71,10 @@ def _read_sources(corpus: Corpus, most_paragraphs: int, items: list[Item]) -> li
     sources = []
     for item in items:
         document = read_document(corpus, item)
-        if isinstance(document, Document) and (selection := select_prose(document)).is_comparable:
+        if not isinstance(document, Document):
+            continue
+        [selection] = select_prose([document])
+        if selection.is_comparable:
             # Only a column names an author here. A folder may as well stand for a course or a year.
             named = item.author if isinstance(item, RowItem) else None
             author = f"author {named}" if named else f"document {item.stem}"

@@ -3,7 +3,7 @@
 import re
 
 from scd_ray.documents.document import Document, Role
-from scd_ray.documents.english import SHORTEST_PROSE, english_share, is_english, reads_as_prose
+from scd_ray.documents.english import SHORTEST_PROSE, WordCounts, reads_as_prose
 from scd_ray.documents.sentences import ends_sentence
 
 _YEAR = r"(?:1[5-9]\d\d|20\d\d|n\.d\.)"
@@ -44,14 +44,16 @@ _SINGLE_QUOTED = re.compile(r"'(?:[^']|(?<=\w)'(?=\w))+'\.?(?: ?\([^()]{1,60}\)\
 _DISPLAYED_FORMULA = re.compile(r"(?:\$\$.*\$\$|\\\[.*\\\]|\\begin\{.*\}) ?(?:\(\w{1,5}\)|[.,])?")
 _PLAIN_WORD = re.compile(r"(?<!\S)[\"(]?[A-Za-z][a-z'-]+[\".,;:)]{0,2}(?!\S)")
 _PAGE_LEADERS = re.compile(r"(?:\. ?){5}\d{1,4}$")
+_LEAST_ENGLISH = 0.05  # the share of common English words in a paragraph of prose
 _MOST_FIGURES = 0.4  # of the words of prose
 _FEWEST_PLAIN_WORDS = 0.4  # of the words of prose that holds formulas
 
 
-def roles_of(document: Document, paragraphs: list[str]) -> list[Role]:
+def roles_of(document: Document, paragraphs: list[str], counts: list[WordCounts]) -> list[Role]:
     """Give each paragraph its role, from the file's markup or else from its text.
 
-    `paragraphs` are the document's, with plain quotes and single spaces.
+    `paragraphs` are the document's, with plain quotes and single spaces, and `counts` are of
+    their words.
     """
     roles: list[Role] = []
     section, previous = None, ""
@@ -61,23 +63,21 @@ def roles_of(document: Document, paragraphs: list[str]) -> list[Role]:
             role, section = Role.HEADING, Role.REFERENCE
         elif len(text) < 30 and _NOTES_TITLE.fullmatch(text) and Role.PROSE in roles[-200:]:
             role, section = Role.HEADING, Role.NOTE
-        elif section and role != Role.HEADING and _belongs_in(section, text):
+        elif section and role != Role.HEADING and _belongs_in(section, text, counts[at]):
             role = section
         else:
-            role, section = role or _guess(text, previous), None
+            role, section = role or _guess(text, previous, counts[at]), None
         roles.append(role)
         previous = text
     _mark_called_notes(paragraphs, roles)
     return roles
 
 
-def _guess(text: str, previous: str) -> Role:
+def _guess(text: str, previous: str, words: WordCounts) -> Role:
     """Guess a paragraph's role from its text, and from the paragraph before it."""
     if _CAPTION.match(text):
         return Role.CAPTION
-    if len(text) < 600 and (
-        _AUTHOR_AND_YEAR.match(text) or (_REFERENCE.match(text) and english_share(text) < 0.25)
-    ):
+    if len(text) < 600 and _is_reference(text, words):
         return Role.REFERENCE
     if text.startswith("[") and _NOTE.match(text):
         return Role.NOTE
@@ -91,26 +91,25 @@ def _guess(text: str, previous: str) -> Role:
         return Role.TABLE
     if _is_quotation(text, previous):
         return Role.QUOTATION
-    return Role.PROSE if is_english(text, 0.05) else Role.NOT_ENGLISH
+    return Role.PROSE if words.is_english(_LEAST_ENGLISH) else Role.NOT_ENGLISH
 
 
-def _belongs_in(section: Role, text: str) -> bool:
+def _belongs_in(section: Role, text: str, words: WordCounts) -> bool:
     """Tell whether a paragraph under "Sources" or "Notes" is an entry there, and not prose."""
     if section is Role.NOTE:
         return bool(_NOTE_NUMBER.match(text)) or (len(text) < 400 and ends_sentence(text))
     if len(text) < 700 and (_REFERENCE.match(text) or _AUTHOR_AND_YEAR.match(text)):
         return True
     if _DATED.search(text):
-        return len(text) < 700 and (len(text) < 250 or english_share(text) < 0.22)
+        return len(text) < 700 and (len(text) < 250 or words.english_share < 0.22)
     return len(text) < 250 and not reads_as_prose(text)
 
 
 def _mark_called_notes(paragraphs: list[str], roles: list[Role]) -> None:
     """Find notes that have no title: they start with a number by which earlier text calls them."""
-    if not any(text[:1] in "[(123456789" for text in paragraphs):
-        return
+    numbered = [at for at, text in enumerate(paragraphs) if text[:1] in "[(123456789"]
     called: set[str] = set()
-    for at, text in enumerate(paragraphs):
+    for at, text in enumerate(paragraphs[: numbered[-1] + 1] if numbered else ()):
         number = _NOTE_NUMBER.match(text)
         if number and number[1] in called and roles[at] in (Role.PROSE, Role.SHORT):
             roles[at] = Role.NOTE
@@ -119,6 +118,13 @@ def _mark_called_notes(paragraphs: list[str], roles: list[Role]) -> None:
             called.discard(number[1])
         else:
             called.update(bracketed or bare for bracketed, bare in _NOTE_CALL.findall(text))
+
+
+def _is_reference(text: str, words: WordCounts) -> bool:
+    """Tell whether a paragraph has the shape of an entry in a bibliography."""
+    if _REFERENCE.match(text) and words.english_share < 0.25:
+        return True
+    return "). " in text and bool(_AUTHOR_AND_YEAR.match(text))
 
 
 def _is_formula(text: str) -> bool:

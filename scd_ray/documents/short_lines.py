@@ -4,14 +4,17 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from scd_ray.documents.document import Role
-from scd_ray.documents.english import is_english
+from scd_ray.documents.english import WordCounts
 from scd_ray.documents.sentences import ends_sentence
 
 _SHORTEST_RUN, _GROUP = 200, 300  # characters
 _LONGEST_LINE = 200
+_LEAST_ENGLISH = 0.12  # the share of common English words, which lists and verse often lack
 
 
-def runs_of_short_lines(paragraphs: list[str], roles: list[Role]) -> Iterator[tuple[int, int]]:
+def runs_of_short_lines(
+    paragraphs: list[str], roles: list[Role], counts: list[WordCounts]
+) -> Iterator[tuple[int, int]]:
     """Yield the first and last of each group of lines that is to be judged as one paragraph.
 
     Among real paragraphs only whole sentences count, which leaves out lists and cover sheets.
@@ -36,7 +39,8 @@ def runs_of_short_lines(paragraphs: list[str], roles: list[Role]) -> Iterator[tu
     for is_run, members in groupby(range(len(roles)), joins):
         if is_run:
             for first, last in _groups(list(members), paragraphs):
-                if last > first and is_english(" ".join(paragraphs[first : last + 1]), 0.12):
+                words = WordCounts.total_of(counts[first : last + 1])
+                if last > first and words.is_english(_LEAST_ENGLISH):
                     yield first, last
 
 

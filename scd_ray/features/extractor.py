@@ -24,14 +24,8 @@ class ParagraphFeatures:
 
     def similarities(self, windows: Array) -> Array:
         """Return (pairs, windows, similarities) for (windows, paragraphs) of row numbers."""
-        return similarities(
-            self.grams,
-            self.topics,
-            self.profiles[windows[..., None], self.vocabulary.compared],
-            self.vocabulary.gram_weights,
-            2 + len(self.vocabulary.tells),
-            windows,
-        )
+        measures = self.profiles[windows.T[..., None], self.vocabulary.compared]
+        return similarities(self.grams, self.vocabulary.weightings, self.topics, measures, windows)
 
 
 @dataclass(frozen=True)

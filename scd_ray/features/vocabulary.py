@@ -9,7 +9,6 @@ from scd_ray.arrays import Array, pack, unpack
 from scd_ray.compiled import compiled
 from scd_ray.features.lookup import find, index_of
 from scd_ray.features.ngrams import MEASURES, WORD_COUNT, Grams
-from scd_ray.features.pairs import MOST_WEIGHTS
 from scd_ray.features.rates import SparseRows, gram_rates
 
 # A profile ends with the measures, the words' mean idf, and the share of unknown words.
@@ -69,14 +68,10 @@ class Vocabulary:
         profiles *= self.scale
         return np.clip(profiles, -_MOST_DEVIATIONS, _MOST_DEVIATIONS, out=profiles), topics
 
-    @cached_property
-    def gram_weights(self) -> Array:
-        """Each gram's weights side by side, so that one fetch from memory brings them all."""
-        weights = np.zeros((len(self.idf), MOST_WEIGHTS), np.uint8)
-        idf = self.pair_idf if len(self.pair_idf) else self.idf
-        for place, kind in enumerate([idf, idf, *self.tells[:, 0]]):
-            weights[:, place] = kind
-        return weights
+    @property
+    def weightings(self) -> list[Array]:
+        """The weights of the grams, for each way in which pairs of paragraphs are compared."""
+        return [self.pair_idf if len(self.pair_idf) else self.idf, *self.tells[:, 0]]
 
     @cached_property
     def _column_index(self) -> Array:

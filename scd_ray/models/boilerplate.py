@@ -32,19 +32,21 @@ _TITLE = re.compile(
 _BOOK_FRAME = re.compile(r"\*{3} ?(START|END) OF (?:THE|THIS) .{0,40}E(?:BOOK|TEXT)", re.I)
 
 
-def mark_boilerplate(paragraphs: list[str], roles: list[Role], template: Set[int]) -> None:
+def mark_boilerplate(
+    paragraphs: list[str], roles: list[Role], all_logits: list[float], template: Set[int]
+) -> None:
     """Give the role of boilerplate to the paragraphs that came with the document, in place.
 
-    `template` holds the shingles that the document's corpus repeats.
+    `all_logits` are the paragraphs' `boilerplate_logits`, and `template` holds the shingles that
+    the document's corpus repeats.
     """
     _mark_outside_frame(paragraphs, roles)
     prose = [at for at, role in enumerate(roles) if role is Role.PROSE]
     if not prose:
         return
-    texts = [paragraphs[at] for at in prose]
-    logits = boilerplate_logits(texts).tolist()
+    logits = [all_logits[at] for at in prose]
     if template:
-        for number, shingles in enumerate(shingles_of(texts)):
+        for number, shingles in enumerate(shingles_of([paragraphs[at] for at in prose])):
             if is_repeated(shingles, template):
                 logits[number] = np.inf
     if max(logits) <= _EXPECTED:

@@ -1,10 +1,12 @@
 """The interface that every model offers."""
 
+import gc
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 
 from scd_ray.arrays import Array
-from scd_ray.documents.document import MOST_PARAGRAPHS, within_limit
+from scd_ray.documents.document import MOST_PARAGRAPHS, Document, within_limit
 from scd_ray.errors import DocumentError, UsageError
 from scd_ray.models.analysis import Analysis, Verification
 from scd_ray.models.finding import Finding, analysis_of
@@ -13,6 +15,7 @@ from scd_ray.models.selection import Selection, Text, as_document, select_everyt
 
 References = Iterable[Text] | Mapping[str, Text]
 _BATCH_CHARACTERS = 1_000_000
+_DOCUMENT_OVERHEAD = 100  # in characters, so that tiny documents fill a batch too
 
 
 class Model(ABC):
@@ -40,16 +43,16 @@ class Model(ABC):
         """Yield one analysis for each text, in order. This is far faster than `analyze` on each."""
         if isinstance(texts, str):
             raise TypeError("analyze_many takes several texts; for one, call analyze")
-        batch: list[Selection] = []
+        batch: list[Document] = []
         size = 0
         for number, text in enumerate(texts):
             try:
-                batch.append(self.select(text))
+                batch.append(self._checked(text))
             except DocumentError as error:
                 yield from self._analyze_batch(batch)
                 error.add_note(f"in text number {number}, counting from 0")
                 raise
-            size += sum(map(len, batch[-1].paragraphs)) + 100
+            size += sum(map(len, batch[-1].paragraphs)) + _DOCUMENT_OVERHEAD
             if size >= _BATCH_CHARACTERS:
                 yield from self._analyze_batch(batch)
                 batch, size = [], 0
@@ -63,14 +66,34 @@ class Model(ABC):
 
     def select(self, text: Text) -> Selection:
         """Choose what this model judges of a text."""
+        return self._select_each([self._checked(text)])[0]
+
+    def _checked(self, text: Text) -> Document:
         document = as_document(text)
         within_limit(len(document.paragraphs), self.most_paragraphs, "paragraphs")
-        if self.manifest.for_real_documents:
-            return select_prose(document, self.template)
-        return select_everything(document)
+        return document
 
-    def _analyze_batch(self, selections: list[Selection]) -> Iterator[Analysis]:
-        documents = [selection.prose for selection in selections if selection.is_comparable]
-        findings = iter(self.find(documents) if documents else ())
-        for selection in selections:
-            yield analysis_of(selection, next(findings) if selection.is_comparable else None)
+    def _select_each(self, documents: list[Document]) -> list[Selection]:
+        if self.manifest.for_real_documents:
+            return select_prose(documents, self.template)
+        return select_everything(documents)
+
+    def _analyze_batch(self, documents: list[Document]) -> list[Analysis]:
+        with _without_garbage_collection():
+            selections = self._select_each(documents)
+            prose = [selection.prose for selection in selections if selection.is_comparable]
+            findings = iter(self.find(prose) if prose else ())
+            return [analysis_of(s, next(findings) if s.is_comparable else None) for s in selections]
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Pause the search for cycles, which a batch's many small lists would keep setting off."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()

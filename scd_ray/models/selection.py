@@ -1,21 +1,23 @@
-"""Choose what a model is shown of a document."""
+"""Choose what a model is shown of each document."""
 
 import re
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from scd_ray.documents.document import Document, Role
-from scd_ray.documents.english import SHORTEST_PROSE, is_english
+from scd_ray.documents.english import SHORTEST_PROSE, WordCounts, count_words
 from scd_ray.documents.lookalikes import has_lookalikes, in_latin_letters
 from scd_ray.documents.plain import split_text
 from scd_ray.documents.roles import roles_of
 from scd_ray.documents.short_lines import runs_of_short_lines
 from scd_ray.features.normalization import normalized
-from scd_ray.models.boilerplate import mark_boilerplate
+from scd_ray.models.boilerplate import boilerplate_logits, mark_boilerplate
 
 Text = str | Sequence[str] | Document
 FEWEST_WORDS = 80
+_LEAST_ENGLISH = 0.08  # the share of common English words in a whole document
 _NOT_ENGLISH = "the text is not English prose"
 # A note's call after a stop, and a formula in TeX. Word processors keep both apart from the text.
 _NOT_WORDS = re.compile(
@@ -64,48 +66,93 @@ def as_document(text: Text) -> Document:
     return Document(list(text))
 
 
-def select_everything(document: Document) -> Selection:
+def select_everything(documents: Sequence[Document]) -> list[Selection]:
     """Show every paragraph as it was typed, as a benchmark's model was trained to see it."""
-    paragraphs = document.paragraphs
-    reason = None if document.is_problem else _why_inconclusive(paragraphs, paragraphs)
-    stretches = [Stretch(at, at, at) for at in range(len(paragraphs))]
-    roles = [Role.PROSE] * len(paragraphs)
-    return Selection(document, paragraphs, roles, paragraphs, stretches, reason, document.notices)
+    counts = count_words([" ".join(document.paragraphs) for document in documents])
+    selections = []
+    for document, words in zip(documents, counts, strict=True):
+        texts, reason = document.paragraphs, None
+        if not document.is_problem:  # PAN's problems are always answered
+            reason = _why_inconclusive(texts, words, len(texts), sum(words))
+        stretches = [Stretch(at, at, at) for at in range(len(texts))]
+        roles = [Role.PROSE] * len(texts)
+        selections.append(
+            Selection(document, texts, roles, texts, stretches, reason, document.notices)
+        )
+    return selections
 
 
-def select_prose(document: Document, template: Set[int] = frozenset()) -> Selection:
+def select_prose(
+    documents: Sequence[Document], template: Set[int] = frozenset()
+) -> list[Selection]:
     """Show the writer's own prose alone, without what the saving program decided.
 
-    `template` holds the shingles of the paragraphs that the document's corpus repeats.
+    `template` holds the shingles of the paragraphs that the documents' corpus repeats. The words
+    of all the documents are counted and scored together, which is several times faster.
     """
-    plain, notices = _in_plain_characters(document)
-    roles, judged = roles_of(document, plain), list(plain)
-    last_of = dict(runs_of_short_lines(plain, roles))
-    for first, last in last_of.items():
-        judged[first], roles[first] = " ".join(plain[first : last + 1]), Role.PROSE
-        roles[first + 1 : last + 1] = [Role.SHORT] * (last - first)
-    mark_boilerplate(judged, roles, template)
-    prose = [at for at, role in enumerate(roles) if role is Role.PROSE]
-    for first, last in last_of.items():
-        roles[first : last + 1] = [roles[first]] * (last + 1 - first)
+    drafts = list(map(_Draft, documents))
+    counts = iter(count_words([text for draft in drafts for text in draft.plain]))
+    for draft in drafts:
+        draft.assign_roles(list(islice(counts, len(draft.plain))))
+    logits = iter(boilerplate_logits([text for d in drafts for text in d.judged]).tolist())
+    for draft in drafts:
+        own = list(islice(logits, len(draft.judged)))
+        mark_boilerplate(draft.judged, draft.roles, own, template)
+    return [draft.finish() for draft in drafts]
 
-    reason = _why_inconclusive(plain, [judged[at] for at in prose])
-    if reason and document.is_problem:  # PAN's problems are always answered
-        roles, prose = [Role.PROSE] * len(roles), list(range(len(roles)))
-        judged, last_of, reason = plain, {}, None
-    # A repeat is no new evidence, and would make all else look unlike by comparison.
-    numbers: dict[str, int] = {}
-    stretches = [
-        Stretch(at, last_of.get(at, at), numbers.setdefault(_words_alone(judged[at]), len(numbers)))
-        for at in prose
-        if reason != _NOT_ENGLISH
-    ]
-    paragraphs = [text.strip() for text in document.paragraphs]
-    return Selection(document, paragraphs, roles, list(numbers), stretches, reason, notices)
+
+class _Draft:
+    """The selection of one document's prose, while it is being made."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self.plain, self._notices = _in_plain_characters(document)
+        # A run of short lines is judged as one paragraph, which stands in the place of its first.
+        self.judged = list(self.plain)
+        self._last_of_run: dict[int, int] = {}
+
+    def assign_roles(self, counts: list[WordCounts]) -> None:
+        """Give each paragraph its role, and join the runs of short lines."""
+        self._counts = counts
+        self.roles = roles_of(self._document, self.plain, counts)
+        for first, last in list(runs_of_short_lines(self.plain, self.roles, counts)):
+            self._last_of_run[first] = last
+            self.judged[first] = " ".join(self.plain[first : last + 1])
+            self.roles[first : last + 1] = [Role.PROSE, *[Role.SHORT] * (last - first)]
+
+    def finish(self) -> Selection:
+        """Decide whether the prose is enough to judge, and list it without repeats."""
+        document, roles, judged, last_of = (
+            self._document,
+            self.roles,
+            self.judged,
+            self._last_of_run,
+        )
+        prose = [at for at, role in enumerate(roles) if role is Role.PROSE]
+        for first, last in last_of.items():
+            roles[first : last + 1] = [roles[first]] * (last + 1 - first)
+        words = sum(
+            sum(own) for own, role in zip(self._counts, roles, strict=True) if role is Role.PROSE
+        )
+        reason = _why_inconclusive(self.plain, WordCounts.total_of(self._counts), len(prose), words)
+        if reason and document.is_problem:  # PAN's problems are always answered
+            roles, prose = [Role.PROSE] * len(roles), list(range(len(roles)))
+            judged, last_of, reason = self.plain, {}, None
+
+        # A repeat is no new evidence, and would make all else look unlike by comparison.
+        numbers: dict[str, int] = {}
+        stretches = []
+        for at in prose if reason != _NOT_ENGLISH else ():
+            number = numbers.setdefault(_words_alone(judged[at]), len(numbers))
+            stretches.append(Stretch(at, last_of.get(at, at), number))
+        paragraphs = [text.strip() for text in document.paragraphs]
+        return Selection(
+            document, paragraphs, roles, list(numbers), stretches, reason, self._notices
+        )
 
 
 def _in_plain_characters(document: Document) -> tuple[list[str], list[str]]:
-    """Give the paragraphs with plain spaces, quotes and letters, and the document's notices."""
+    """Return the paragraphs with plain spaces, quotes and letters, and the document's notices."""
     plain, notices = list(map(normalized, document.paragraphs)), list(document.notices)
     if disguised := [at for at, text in enumerate(plain) if has_lookalikes(text)]:
         for at in disguised:
@@ -123,15 +170,16 @@ def _words_alone(text: str) -> str:
     return _NOT_WORDS.sub("", text) if "[" in text or "$" in text or "\\" in text else text
 
 
-def _why_inconclusive(paragraphs: list[str], prose: list[str]) -> str | None:
-    """Say why the document cannot be judged on this part of its paragraphs, if it cannot."""
-    sample = " ".join(text[:600] for text in paragraphs[:: len(paragraphs) // 40 + 1])
-    if len(sample) >= SHORTEST_PROSE and not is_english(sample, 0.08):
+def _why_inconclusive(
+    paragraphs: list[str], counts: WordCounts, prose_paragraphs: int, prose_words: int
+) -> str | None:
+    """Say why a document with these words, and so much prose, cannot be judged, if it cannot."""
+    if not counts.is_english(_LEAST_ENGLISH) and sum(map(len, paragraphs)) >= SHORTEST_PROSE:
         return _NOT_ENGLISH
-    if len(prose) < 2:
+    if prose_paragraphs < 2:
         return (
             "too little text to compare: at least two paragraphs of the writer's prose are needed"
         )
-    if sum(text.count(" ") + 1 for text in prose) < FEWEST_WORDS:
+    if prose_words < FEWEST_WORDS:
         return f"too little text: at least {FEWEST_WORDS} words of prose are needed"
     return None

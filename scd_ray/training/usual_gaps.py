@@ -63,7 +63,7 @@ def _sample(folders: list[str], random: np.random.Generator) -> list[list[str]]:
     texts = []
     for members in genres.values():
         for number in random.permutation(len(members))[:_OF_EACH_GENRE]:
-            prose = select_prose(Document(members[number])).prose
+            prose = select_prose([Document(members[number])])[0].prose
             texts.append(
                 prose[: np.searchsorted(np.cumsum(list(map(len, prose))), 2 * LONGEST_SIDE)]
             )

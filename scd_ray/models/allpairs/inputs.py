@@ -10,6 +10,7 @@ import numpy as np
 
 from scd_ray.arrays import Array
 from scd_ray.features.extractor import ParagraphFeatures
+from scd_ray.features.pairs import pairs_in
 
 
 def network_inputs(features: ParagraphFeatures, windows: Array) -> dict[str, Array]:
@@ -25,7 +26,7 @@ def network_inputs(features: ParagraphFeatures, windows: Array) -> dict[str, Arr
 @cache
 def layout(size: int) -> dict[str, Array]:
     """Describe where each pair lies in a window of this size, and which pairs are next to it."""
-    first, second = np.triu_indices(size, 1)
+    first, second = pairs_in(size)
     pairs = len(first)
     # The matrix of pair numbers, with two spare numbers for its diagonal and for a border.
     cells = np.full((size + 2, size + 2), pairs + 1)

@@ -191,7 +191,7 @@ def _network_shares(weighted: Array) -> Array:
 
 
 def _finding(found: Attribution, probability: float, evidence: list[Evidence]) -> Finding:
-    """Number the authors by first appearance. Without evidence, no change is marked."""
+    """Label the authors by first appearance. Without evidence, no change is marked."""
     numbers: dict[int, int] = {}
     labels = found.authors.tolist() if evidence else [0] * len(found.authors)
     authors = [numbers.setdefault(label, len(numbers) + 1) for label in labels]

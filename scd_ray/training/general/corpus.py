@@ -10,6 +10,7 @@ import numpy as np
 
 from scd_ray.arrays import Array
 from scd_ray.documents.document import Document, Role
+from scd_ray.documents.english import count_words
 from scd_ray.documents.roles import roles_of
 from scd_ray.errors import UsageError
 from scd_ray.features.extractor import FeatureExtractor
@@ -97,7 +98,9 @@ def too_few_sources() -> UsageError:
 def _as_judged(source: Source) -> Source:
     """Keep what the model would judge of a text, in the form in which it would see it."""
     paragraphs = [text for text in map(normalized, source.paragraphs[:10_000]) if text]
-    roles = roles_of(Document(paragraphs), paragraphs) if paragraphs else []
+    roles = (
+        roles_of(Document(paragraphs), paragraphs, count_words(paragraphs)) if paragraphs else []
+    )
     prose = [text for text, role in zip(paragraphs, roles, strict=True) if role is Role.PROSE]
     return source._replace(paragraphs=list(map(without_typography, prose[:_MOST_PARAGRAPHS])))
 

@@ -180,6 +180,6 @@ def _covariance(deviations: Array, weights: Array) -> Array:
 
 
 def _numbered(keys: Sequence[object]) -> Array:
-    """Number the distinct keys by first appearance."""
+    """Give each distinct key a number, by first appearance."""
     numbers: dict[object, int] = {}
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
