@@ -52,7 +52,7 @@ class _CompilationListener(event.Listener):
 @cache
 def _give_notice() -> None:
     logging.getLogger("scd_ray").warning(
-        "scd-ray: compiling for this machine. This takes about ten seconds, and is done only once."
+        "scd-ray: compiling for this machine, which takes about ten seconds on first use."
     )
 
 

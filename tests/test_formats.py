@@ -322,7 +322,16 @@ def test_unescaped_bytes_in_rtf_are_read_as_windows_saves_them():
 def test_prose_between_two_rules_is_no_front_matter():
     text = f"---\nNote: a draft.\n\n{ONE[0]}\n\n---\n\n{ONE[1]}\n"
     assert parse("a.md", text.encode()).paragraphs == ["Note: a draft.", ONE[0], ONE[1]]
-    matter = "---\ntitle: Bees\ntags:\n  - one\n- two\n\n# drafted\nlast seen: never\n---\n"
+
+
+@pytest.mark.parametrize(
+    "matter",
+    [
+        "---\ntags:\n  - one\n\n# drafted\n\nDate of issue: never\nauthor(s): Jo\n---\n",
+        '+++\ntitle  = "Bees"\nabout = """\nOne.\n\nTwo.\n"""\n+++\n',
+    ],
+)
+def test_front_matter_is_not_read(matter):
     assert parse("a.md", (matter + ONE[0]).encode()).paragraphs == [ONE[0]]
 
 

@@ -113,7 +113,8 @@ def test_a_papers_model_learns_what_it_cannot_do_untrained(tmp_path, name, rates
 
     def scores(rate, epochs):
         chosen = recipe.with_settings({**dict.fromkeys(rates, rate), "epochs": epochs})
-        [model] = train_models(chosen, inputs, [], folder_at(tmp_path / str(rate)), False, silent)
+        output = folder_at(tmp_path / str(rate))
+        [(model, _)] = train_models(chosen, inputs, [], output, False, silent)
         findings = scd_ray.load(model).find([problem.paragraphs for problem in unseen])
         return scores_of([problem.truth for problem in unseen], findings).values()
 

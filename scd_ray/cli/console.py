@@ -43,6 +43,7 @@ def progress_display() -> Iterator[Progress]:
         progress.TimeRemainingColumn(),
         console=console.Console(stderr=True),
         transient=True,
+        redirect_stdout=sys.stdout.isatty(),  # results that go to a pipe stay there
     ) as bar:
 
         def update(stage: str, done: int = 0, total: int = 0, note: str = "") -> None:

@@ -23,5 +23,5 @@ def train(
     inputs, others = list(map(folder_at, problems)), list(map(folder_at, pretrain or ()))
     with progress_display() as progress:
         saved = train_models(chosen, inputs, others, folder_at(output), force, progress)
-    for address, manifest in saved.items():
-        show(f"Saved {address}. On the development split: {manifest.scores_in_words()}")
+        for address, manifest in saved:
+            show(f"Saved {address}. On the development split: {manifest.scores_in_words()}")

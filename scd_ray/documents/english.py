@@ -60,7 +60,7 @@ class WordCounts(NamedTuple):
 
 def count_words(texts: Sequence[str]) -> list[WordCounts]:
     """Count the words of each text. Many texts at once cost far less than each alone."""
-    encoded = [text.encode(errors="replace") for text in texts]
+    encoded = [text.replace("\xa0", " ").encode(errors="replace") for text in texts]
     data = np.frombuffer(b" ".join([*encoded, b""]).lower(), np.uint8)
     counts = np.zeros((len(texts), len(WordCounts._fields)), np.int64)
     lengths = np.array(list(map(len, encoded)), np.int64)

@@ -14,16 +14,15 @@ from scd_ray.documents.html import blocks_in, parse_html
 from scd_ray.documents.plain import decode
 from scd_ray.errors import DocumentError
 
-# Every line must be one of YAML or TOML, or prose between two rules would be taken for it.
 _FRONT_MATTER = re.compile(
-    r"""\A(---|\+\+\+)[ \t]*\n(?:#.*\n)*(?=[\w-]+ ?[:=])"""
-    r"""(?>(?!\1)(?:[\w."'-]+(?: [\w-]+)? ?[:=]|[-#\[\]{} \t]|$).*\n){1,500}\1[ \t]*\n""",
-    re.M,
+    r"\A(---|\+\+\+)[ \t]*\n(?:#[^\n]*\n)*[\w-]+ *[:=].{0,5000}?\n\1[ \t]*\n", re.S
 )
+# In YAML, what follows a blank line is a key, an item or a comment, or is indented.
+_PARAGRAPH_START = re.compile(r"\n\n(?![-#\s]|[^\n:.,]{1,40}:(?!\S))")
 # No program wraps lines at 200 characters, so such a line that ends a sentence ends a paragraph.
 _WHOLE_PARAGRAPH = re.compile(r"^(?=[^\n]{200})[^\n]*[.!?][\"'\u201d)]?[ \t]*$", re.M)
 _DISPLAYED_FORMULA = re.compile(
-    r"^[ \t]*(\$\$[^$]{1,5000}\$\$|\\\[(?:(?!\\\])[^$]){1,5000}\\\])[ \t]*$", re.M
+    r"^[ \t]*(\$\$[^$]{1,5000}\$\$|\\\[(?:(?!\\[\[\]])[^$]){1,5000}\\\])[ \t]*$", re.M
 )
 _MOST_NESTING = 100  # a list takes two levels; the parser drops all that follows a deeper one
 _ENTITY = re.compile(r"&#?\w+;")
@@ -37,7 +36,7 @@ def read_markdown(data: bytes) -> Document:
     source = decode(data)
     within_limit(len(source), MOST_CHARACTERS, "characters")
     text = re.sub(r"\r\n?", "\n", source.replace("\xa0", " "))
-    text = _FRONT_MATTER.sub("", text)
+    text = _without_front_matter(text)
     text = _WHOLE_PARAGRAPH.sub("\\g<0>\n", text)
     text = _DISPLAYED_FORMULA.sub(_render_formula, text)
     parser = _parser()
@@ -51,6 +50,14 @@ def read_markdown(data: bytes) -> Document:
     document.text = source
     document.spans = _spans(document.paragraphs, source)
     return document
+
+
+def _without_front_matter(text: str) -> str:
+    """Drop a block of settings at the top, but not prose that only lies between two rules."""
+    block = _FRONT_MATTER.match(text)
+    if not block or (block[1] == "---" and _PARAGRAPH_START.search(block[0])):
+        return text
+    return text[block.end() :]
 
 
 def _parser() -> MarkdownIt:

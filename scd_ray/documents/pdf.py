@@ -21,7 +21,7 @@ _BULLET = re.compile(r"^[\u2022\u25e6\u25aa\uf0b7\uf0a7] ?")
 
 
 def read_pdf(data: bytes) -> Document:
-    """Read a PDF's paragraphs, without its headers, footers, notes and code."""
+    """Read a PDF's paragraphs, without headers, footers, notes, or code that is not prose."""
     lines = without_furniture(_extract(data))
     if not lines:
         raise DocumentError("the PDF holds no text; if it is a scan, run OCR on it first")
@@ -135,7 +135,7 @@ class _Layout:
         return Role.QUOTATION if is_block and not _BULLET.match(first.text) else Role.PROSE
 
     def _ends_with_column(self, last: Line, following: Line) -> bool:
-        """Tell by lesser signs, since no space between paragraphs shows at the foot of a page."""
+        """Tell whether a paragraph ends at the foot of a column, where no gap can show it."""
         if not may_end_paragraph(last.text) or following.text[0].islower():
             return False
         page_has_room = last.top < self._foot - 0.5 * self._leading

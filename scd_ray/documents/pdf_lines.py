@@ -123,7 +123,7 @@ class _Page:
             yield trailing.start() + 1
 
     def _is_one_object(self, start: int, end: int) -> bool:
-        """Tell whether one instruction drew all these characters, in one font and on one line."""
+        """Tell whether one instruction drew the first and the last character, and so the rest."""
         first = raw.FPDFText_GetTextObject(self._text, start)
         last = raw.FPDFText_GetTextObject(self._text, end - 1)
         return bool(first) and bytes(first) == bytes(last)
@@ -157,6 +157,7 @@ class _Page:
         fonts: list[_Font],
         lightness: float,
     ) -> _Piece:
+        """Make the piece for the characters from `start` to `end`, on the baseline of `typical`."""
         if text.endswith(_HYPHENS_AT_LINE_ENDS):
             text = f"{text[:-1]}-"
         return _Piece(

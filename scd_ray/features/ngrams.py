@@ -77,7 +77,7 @@ class Grams(NamedTuple):
     """The grams of some paragraphs, one paragraph after another."""
 
     values: Array  # (grams,)
-    starts: Array  # (paragraphs + 1,): where each paragraph's grams begin, with its CHARACTERS
+    starts: Array  # (paragraphs + 1,): where each paragraph's grams begin; CHARACTERS are first
     character_ends: Array  # (paragraphs,): where its other views begin
     words: Array  # (words,): the grams of the WORD view, again by themselves
     word_starts: Array  # (paragraphs + 1,)
@@ -263,7 +263,7 @@ def _is_inner_apostrophe(text: Array, at: int) -> bool:
 
 @inlined
 def _ends_sentence(text: Array, token: int, end: int) -> bool:
-    """Tell whether the token that ends here is the text's last, or is a stop before no word."""
+    """Tell whether a token is the text's last, or is a stop that no letter or digit follows."""
     is_stop = (token == _FULL_STOP) | (token == _EXCLAMATION_MARK) | (token == _QUESTION_MARK)
     return end == len(text) or (is_stop and _kind(text[end]) < _DIGIT)
 

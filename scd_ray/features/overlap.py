@@ -42,7 +42,11 @@ def _multiply_sets(
     norms: Array,
     products: Array,
 ) -> None:
-    """Add up each paragraph's squared norm and each pair's products."""
+    """Add up each paragraph's squared norm and each pair's products.
+
+    `totals` holds each window's number of grams. `table`, `lists` and `paragraphs` are working
+    space: the last two have an entry for each distinct gram of one window.
+    """
     distinct, squares, shared = lists[0], lists[1], lists[2]
     size = windows.shape[1]
     for window in range(len(windows)):
@@ -88,9 +92,10 @@ def _find_distinct(
     distinct: Array,
     paragraphs: Array,
 ) -> int:
-    """List a window's distinct grams from entry 1 on, and return their number.
+    """List a window's distinct grams in `distinct`, from place 1 on, and return their number.
 
-    `paragraphs` gets a bit for each paragraph that holds the gram. `table` hashes grams to entries.
+    The same place in `paragraphs` gets a bit for each paragraph that holds the gram. `table` is a
+    hash table from a gram to its place.
     """
     slots = 1
     while slots < _SLOTS_PER_GRAM * total:

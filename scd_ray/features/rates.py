@@ -31,7 +31,7 @@ class SparseRows(NamedTuple):
 def gram_rates(grams: Grams, index: Array, ceilings: Array) -> SparseRows:
     """Return the square root of each indexed gram's count per word, up to its ceiling.
 
-    The index holds no gram of the CHARACTERS view.
+    Grams of the CHARACTERS view are passed over, so the index must not hold any.
     """
     room = min(len(grams.values), len(grams.measures) * (len(ceilings) + 1)) + 1
     rates = SparseRows(

@@ -1,5 +1,7 @@
 """Train a recipe on its data, and save the model."""
 
+from collections.abc import Iterator
+
 from scd_ray.errors import UsageError
 from scd_ray.kinds import KINDS, load_class
 from scd_ray.models.manifest import Manifest
@@ -18,15 +20,13 @@ def train_models(
     output: Folder,
     overwrite: bool,
     progress: Progress,
-) -> dict[str, Manifest]:
-    """Train one model, or one for each level, and return their manifests by address."""
+) -> Iterator[tuple[str, Manifest]]:
+    """Train one model, or one for each level, and yield the address and manifest of each."""
     levels = levels_in(inputs) if recipe.per_level else {"": inputs}
     check_destination(output, overwrite)
-    saved = {}
     for level, experiment in prepare(recipe, levels, pretraining, progress).items():
         destination = folder_at(output.address_of(level))
-        saved[destination.address] = fit_and_save(recipe, experiment, destination, progress)
-    return saved
+        yield destination.address, fit_and_save(recipe, experiment, destination, progress)
 
 
 def prepare(

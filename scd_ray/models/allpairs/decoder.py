@@ -44,10 +44,10 @@ def _with_changes_settled(logits: Array, change_threshold: float) -> Array:
 
 
 def _search(logits: Array) -> tuple[Array, Array]:
-    """Return (windows, numbers of authors, beam) of partitions, and their scores, best first.
+    """Return the best partitions for each number of authors, and their scores.
 
-    A partition's score is the sum of the logits of the pairs that it gives one author. An empty
-    place in a beam scores minus infinity.
+    The partitions are (windows, numbers of authors, beam, paragraphs). A score is the tempered sum
+    of the logits of the pairs that share an author, or minus infinity for an empty place in a beam.
     """
     windows, length, _ = logits.shape
     # The pairs of a long window repeat one another's evidence.

@@ -163,7 +163,7 @@ def start_general(saved: SavedModel, command: str) -> GeneralModel:
 
 
 def _attribute_short(documents: list[list[Window]], shares: Array) -> dict[int, Attribution]:
-    """Attribute the documents that are one window, by their numbers, a size at a time."""
+    """Attribute each document that fits in one window, and key the results by its number."""
     attributions: dict[int, Attribution] = {}
     short = np.flatnonzero([len(windows) == 1 for windows in documents])
     for members in by_size([documents[number][0].logits[COHESION] for number in short]).values():
@@ -179,7 +179,7 @@ def _attribute(windows: list[Window], shares: Array) -> list[Attribution]:
 
 
 def _evidence(named: list[bool]) -> list[Evidence]:
-    """Put the named kinds of evidence as users know them, to whom the blocks are style too."""
+    """Translate the kinds of evidence for users, who see that of the blocks as style."""
     evidence = [Evidence.STYLE] if named[STYLE] or named[BLOCKS] else []
     return [*evidence, Evidence.COHESION] if named[COHESION] else evidence
 

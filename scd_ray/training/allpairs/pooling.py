@@ -33,7 +33,7 @@ class PooledProblems:
     ) -> None:
         """Learn from all but the problems that are numbered in `development`.
 
-        Given `held_out`, nothing is learnt from its text or theirs either, wherever that occurs.
+        If `held_out` text is given, any copy of it or of a development problem is left out too.
         """
         texts = [text for problem in problems for text in problem.paragraphs]
         self.examples = examples_of(problems)
