@@ -24,6 +24,7 @@ from scd_ray.training.experiment import Experiment, Training, mean_score, scores
 from scd_ray.training.recipe import Recipe
 
 _AS_IN_THE_PAPER = {"model": "cbow", "dim": 300, "minn": 5, "maxn": 5, "ws": 5, "neg": 10}
+_VECTOR_EPOCHS = 15  # a corpus of problems is tiny beside the web text that the paper's vectors saw
 _MLP_BATCH = 32  # Keras's default; the paper gives a batch size for the BiLSTM alone
 
 
@@ -39,7 +40,7 @@ class DeibelExperiment(Experiment):
             vectors = open_vectors(settings.vectors)
         else:
             lines = (" ".join(words_in(text.lower())) for text in paragraphs)
-            words, matrix = train_fasttext(lines, **_AS_IN_THE_PAPER)
+            words, matrix = train_fasttext(lines, epoch=_VECTOR_EPOCHS, **_AS_IN_THE_PAPER)
             self.files["vectors.npz"] = WordVectors.packed(words, matrix)
             vectors = WordVectors.unpacked(self.files["vectors.npz"])
         self.rows = describe(paragraphs, vectors)
