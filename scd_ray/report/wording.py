@@ -124,10 +124,11 @@ def probability_sentence(analysis: Analysis, manifest: Manifest | None) -> str:
     share = manifest.operating_point.get("multi_author_share") if manifest else None
     if not share:
         return f"{chance} It is not calibrated." if manifest else chance
-    how_many = f"1 document in {1 / share:.0f}" if share <= 0.5 else f"{10 * share:.0f} in 10"
-    return (
-        f"{chance} That suits a pile in which {how_many} has several; where fewer do, it is less."
-    )
+    if share <= 0.5:
+        how_many = f"1 document in {1 / share:.0f} has"
+    else:
+        how_many = f"{10 * share:.0f} documents in 10 have"
+    return f"{chance} That suits a pile in which {how_many} several; where fewer do, it is less."
 
 
 def left_out_sentence(analysis: Analysis) -> str:
