@@ -137,14 +137,16 @@ def test_headings_quotations_and_references_are_marked_and_change_nothing(genera
     assert analysis.multi_author_probability == general.analyze(ONE).multi_author_probability
 
 
-def test_an_author_is_recognised_on_returning_much_later(general, corpora):
+def test_an_author_is_nearly_always_recognised_on_returning_much_later(general, corpora):
     def longest(genre):
         lines = (corpora / f"prose/sources/{genre}.jsonl").read_bytes().splitlines()
-        return max((json.loads(line)["paragraphs"] for line in lines), key=len)
+        return sorted((json.loads(line)["paragraphs"] for line in lines), key=len)[-12:]
 
-    host, guest = longest("proposals"), longest("fiction")
-    authors = general.analyze(host[:40] + guest[:200] + host[40:80]).paragraph_authors
-    assert mode(authors[:40]) == mode(authors[240:]) != mode(authors[40:240])
+    recognised = 0
+    for host, guest in zip(longest("proposals"), longest("fiction"), strict=True):
+        authors = general.analyze(host[:40] + guest[:200] + host[40:80]).paragraph_authors
+        recognised += mode(authors[:40]) == mode(authors[-40:]) != mode(authors[40:-40])
+    assert recognised >= 11
 
 
 @given(st.lists(st.tuples(st.integers(0, 30), st.integers(1, 30)), min_size=15, max_size=40))

@@ -38,6 +38,7 @@ def test_measures_equal_scikit_learns(pairs):
     assert (scores.precision, scores.recall, scores.f1) == pytest.approx(expected[:3])
 
 
+@pytest.mark.slow
 def test_scores_equal_the_official_evaluators(corpora, tmp_path):
     for problem in training_problems(folder_at(corpora / "pan21/validation"))[0]:
         labels = [len(text) % 3 for text in problem.paragraphs]

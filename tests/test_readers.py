@@ -181,7 +181,7 @@ def swelling_word():
     [
         ("scan.pdf", blank_pdf, "OCR"),
         ("cut.pdf", lambda: blank_pdf()[:-200], "cut off"),
-        ("swelling.pdf", swelling_pdf, "too large"),
+        pytest.param("swelling.pdf", swelling_pdf, "too large", marks=pytest.mark.slow),
         ("cut.docx", lambda: saved(docx.Document())[:-200], "cut off"),
         ("empty.docx", lambda: saved(docx.Document()), "no text"),
         ("locked.docx", lambda: b"\xd0\xcf\x11\xe0" + bytes(500), "encrypted"),

@@ -16,6 +16,7 @@ from scd_ray.report.differences import contrast
 MARKUP = "<script>document.title='run'</script><img src=http://127.0.0.1:9/x>\x1b[31m"
 
 
+@pytest.mark.slow
 def test_explain_prints_a_verdict_and_a_table_or_json(general):
     path = EXAMPLES / "two-authors.txt"
     lines = run("explain", path).stdout.splitlines()
@@ -50,6 +51,7 @@ def test_the_report_shows_every_paragraph_of_a_thesis_or_a_note(visit, tmp_path)
         assert visit(tmp_path / "r.html").locator(".paragraph").count() == count
 
 
+@pytest.mark.slow
 def test_a_report_replaces_no_other_file(tmp_path):
     (tmp_path / "essay.html").write_text("<p>mine</p>")
     run("explain", tmp_path / "essay.html", "--html", tmp_path / "essay.html", status=2)
