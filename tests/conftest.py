@@ -19,7 +19,7 @@ SLOW_FIXTURES = {"s3", "visit", "convert", "started"}
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if SLOW_FIXTURES.intersection(item.fixturenames):
+        if item.get_closest_marker("ray") or SLOW_FIXTURES.intersection(item.fixturenames):
             item.add_marker(pytest.mark.slow)
 
 

@@ -177,7 +177,7 @@ def essay(writer, seed):
     return "\n\n".join(paragraph(writer, rng) for _ in range(8))
 
 
-@pytest.mark.slow
+@pytest.mark.ray
 def test_verify_by_folders_or_columns_in_one_process_or_on_ray(tmp_path):
     folder = folder_at(tmp_path)
     earlier = [(f"w{writer}", essay(writer, seed)) for writer in range(12) for seed in (1, 2)]

@@ -32,7 +32,7 @@ from support import (
 import scd_ray
 from scd_ray.storage import folder_at
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.ray
 
 
 def kill(node):

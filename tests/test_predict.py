@@ -113,7 +113,7 @@ def test_only_what_is_new_is_scored(source, out):
     assert list(solutions(out)) == ["deep/solution-two.json"]
 
 
-@pytest.mark.slow
+@pytest.mark.ray
 def test_a_run_that_broke_off_with_another_model_leaves_no_wrong_solution(
     problems, out, monkeypatch
 ):

@@ -7,7 +7,7 @@ from support import EXAMPLES, run
 
 
 @pytest.mark.parametrize("options", [(), ("--workers", 1)], ids=["one process", "Ray"])
-@pytest.mark.slow
+@pytest.mark.ray
 def test_a_run_leaves_an_empty_home_empty(tmp_path, options):
     (home := tmp_path / "home").mkdir()
     inherited = ("ORT_", "XDG_", "CI")  # ONNX Runtime also keeps quiet where it sees CI

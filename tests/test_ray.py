@@ -16,7 +16,7 @@ from support import EXAMPLES, predict, run, solutions, summary, upload, wait_for
 
 from scd_ray.batch.journal import Journal
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.ray
 
 
 @pytest.fixture(scope="module")

@@ -132,7 +132,7 @@ def test_length_does_not_give_a_composed_problem_away(general):
         assert np.array_equal(authors[:, None] == authors, writers[rows][:, None] == writers[rows])
 
 
-@pytest.mark.slow
+@pytest.mark.ray
 def test_adapt_trains_on_a_large_corpus_by_its_authors_and_still_finds_an_insertion(tmp_path):
     # Writers who share all their words but two, so that there is something to learn.
     rng, words = random.Random(0), " ".join(ONE).lower().split()
@@ -148,7 +148,9 @@ def test_adapt_trains_on_a_large_corpus_by_its_authors_and_still_finds_an_insert
     model = scd_ray.load(tmp_path / "m")
     assert model.manifest.training_data["held_aside"] == 2 * 99
     assert model.manifest.scores["AUC"] > model.manifest.scores["AUC before"]
-    assert model.analyze(TWO).paragraph_authors[:4] == [1, 1, 2, 2]
+    # Cohesion now knows only that jumble of words, but style must still show where a guest begins.
+    analysis = model.analyze(TWO)
+    assert ("style" in analysis.evidence, analysis.changes[:2]) == (True, [0, 1])
 
 
 @pytest.mark.slow
@@ -169,6 +171,7 @@ def test_adapt_moves_the_threshold_from_one_class_and_learns_its_template(genera
     assert model.verify(ONE, [TWO]).baseline == "adapted"
 
 
+@pytest.mark.ray
 def test_a_killed_search_resumes_without_repeating_a_trial(problems, started, tmp_path):
     (tmp_path / "r.toml").write_text(
         'based_on = "pan21"\n[settings]\nepochs = 2\nblocks = 1\n[search]\nwidth = [8, 12, 16]\n'
@@ -192,7 +195,7 @@ def test_a_killed_search_resumes_without_repeating_a_trial(problems, started, tm
     assert "other settings" in run(*command, "--seed", 1, status=2).stderr
 
 
-@pytest.mark.slow
+@pytest.mark.ray
 def test_a_search_fails_if_every_trial_does(problems, tmp_path):
     (tmp_path / "r.toml").write_text(
         'based_on = "deibel-features"\n[search]\nembeddings = [false]\nunits = '

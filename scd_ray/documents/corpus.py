@@ -105,7 +105,7 @@ class Corpus:
                 raise UsageError(f"the input {source.address} is missing or empty")
 
     def locate(self, name: str) -> tuple[Folder, str]:
-        """Give the folder that holds a file, and the file's name there."""
+        """Return the folder that holds a file, and the file's name there."""
         for source in self.inputs:
             within = name.removeprefix(source.prefix)
             if name.startswith(source.prefix) and source.file in (None, within):

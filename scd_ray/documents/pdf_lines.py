@@ -71,7 +71,7 @@ class _Page:
         self._color = [ctypes.c_uint() for _ in "rgba"]
 
     def read(self) -> dict[str, Any]:
-        """Give the lines that run the way most text does. The others are stamps and watermarks."""
+        """Return the lines that run the way most text does, leaving out stamps and watermarks."""
         pieces = list(self._pieces())
         lengths = Counter[int]()
         for piece in pieces:
@@ -178,7 +178,7 @@ class _Page:
         return _INVISIBLE.format(character) if is_unseen else character
 
     def _type(self, index: int) -> tuple[float, int]:
-        """Give a character's size in points, and the angle of its line."""
+        """Return a character's size in points, and the angle of its line."""
         matrix = self._matrix
         raw.FPDFText_GetMatrix(self._text, index, matrix)
         size = raw.FPDFText_GetFontSize(self._text, index) * math.hypot(matrix.c, matrix.d)

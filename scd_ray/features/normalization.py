@@ -22,7 +22,7 @@ def normalized(text: str) -> str:
 
 
 def without_typography(text: str) -> str:
-    """Also give every dash one form and drop Markdown's marks, which tell only of the source.
+    """Write every dash alike and drop Markdown's marks, which tell only of the source.
 
     The text must be normalized already.
     """

@@ -27,7 +27,7 @@ class Vocabulary:
     vectors: Array  # (words, dimensions)
     mean: Array  # (columns + PROFILE_MEASURES,)
     scale: Array  # (columns + PROFILE_MEASURES,)
-    # (kinds, 1, buckets): further weights of the grams, which only models of format 2 have.
+    # (kinds, 1, buckets): how strongly each gram points to one author. Only in format 2.
     tells: Array = field(default_factory=lambda: np.zeros((0, 1, 1), np.uint8))
     # The places in a profile that pairs are compared on directly.
     compared: Array = field(default_factory=lambda: np.zeros(0, np.int64))

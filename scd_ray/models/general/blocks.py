@@ -36,7 +36,7 @@ def chunks_of(vectors: Array, weights: Array, size: float = CHUNK) -> Chunks:
 
 
 def distances(blocks: Sequence[Array]) -> Array:
-    """Give the (blocks, blocks) cosine distances of blocks of at least two chunks' vectors.
+    """Return the (blocks, blocks) cosine distances of blocks of at least two chunks' vectors.
 
     Every product is taken between a block's odd chunks and its even ones, whose noise is
     independent. So short blocks are not further apart by chance than long ones.

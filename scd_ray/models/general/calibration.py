@@ -30,7 +30,7 @@ class LengthScale:
     body: float = 0.5  # the `body_width` of the standard scores
 
     def standardize(self, scores: Array, sizes: Array) -> Array:
-        """Give 0 for a usual single-author document of its size, and 1 for one in twenty."""
+        """Rescale scores, so that single-author documents have median 0 and 95th percentile 1."""
         at, known = np.log(sizes), np.log(self.sizes)
         centred = scores - np.interp(at, known, self.medians)
         return np.asarray(centred / np.interp(at, known, self.spreads))
@@ -49,7 +49,7 @@ class Calibration:
         return cls(kinds, LengthScale(**content["combined"]))
 
     def weighted(self, scores: Array, sizes: Array) -> Array:
-        """Give each of (documents, kinds) its standard score, lowered by its share."""
+        """Standardise (documents, kinds) of scores, and lower each by its kind's share."""
         standard = np.column_stack(
             [scale.standardize(scores[:, k], sizes[:, k]) for k, scale in enumerate(self.kinds)]
         )

@@ -75,7 +75,7 @@ class Detectors:
     def score(
         self, features: ParagraphFeatures, windows: Sequence[Array]
     ) -> tuple[Array, dict[int, Array]]:
-        """Give (windows, networks) logits of several authors, and each window's pair logits."""
+        """Return (windows, networks) logits of several authors, and each window's pair logits."""
         assert features.styles
         styles = partial(style_inputs, style_rows(features.styles))
         scores = np.zeros((len(windows), len(NETWORKS)))
@@ -92,7 +92,7 @@ class Detectors:
 
 
 def cohesion_breaks(windows: Sequence[Window], length: int) -> Array:
-    """Give each boundary's logit of a break, averaged over the windows that hold it."""
+    """Return each boundary's logit of a break, averaged over the windows that hold it."""
     total, count = np.zeros(length - 1), np.zeros(length - 1)
     for window in windows:
         breaks = -np.diagonal(window.logits[COHESION], 1)

@@ -50,7 +50,7 @@ def with_passages(
 def _passages(
     start: int, window: Array, authors: Array, vectors: Array, weights: Array, breaks: Array
 ) -> list[Array]:
-    """Give the paragraphs of each of a window's guests, following one that leaves the window."""
+    """Return the paragraphs of each of a window's guests, following one that leaves the window."""
     end = start + len(window)
     edges = np.flatnonzero(np.diff(authors, prepend=-1, append=-1))
     first, last = edges[edges <= start][-1], edges[edges >= end][0]

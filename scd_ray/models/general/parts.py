@@ -39,7 +39,7 @@ class _RunningSums:
         return np.asarray((self._sums[end] - self._sums[start]) / length)
 
     def place(self, start: int, cut: int, end: int) -> tuple[int, float]:
-        """Move a change to the likeliest paragraph. Give it, and the chance that it is so near."""
+        """Move a change to the likeliest paragraph, and return it with its chance of being near."""
         before, after = self.mean(start, cut), self.mean(cut, end)
         cuts = np.arange(start + 1, end)
         # How much better the text up to each cut fits the style before than the style after.
@@ -99,20 +99,20 @@ def _drop_weak_changes(edges: list[int], text: _RunningSums) -> None:
 
 
 def _chunked(vectors: Array, weights: Array) -> Array:
-    """Give at least two chunks, which `distances` needs. A lone paragraph counts twice."""
+    """Cut a part into at least the two chunks that `distances` needs, repeating a lone one."""
     chunks = chunks_of(vectors, weights, min(CHUNK, weights.sum() / 2.01)).vectors
     return chunks if len(chunks) > 1 else np.repeat(chunks, 2, axis=0)
 
 
 def _change_points(chunks: Array) -> list[int]:
-    """Give the edges of the stretches of even style, from 0 to the number of chunks."""
+    """Return the edges of the stretches of even style, from 0 to the number of chunks."""
     search = KernelCPD("linear", min_size=_SHORTEST_PART).fit(chunks.astype(np.float64))
     ends = search.predict(pen=_PENALTY * _noise(chunks))
     return [0, *(ends if len(ends) > 1 else search.predict(n_bkps=1))]
 
 
 def _cluster(parts: list[Array]) -> tuple[Array, Array]:
-    """Give each part's author, from 0, and for each two authors the chance that they are one."""
+    """Group the parts by author, and return the chance for each two authors that they are one."""
     sizes = np.array([len(part) for part in parts])
     apart = np.maximum(distances(parts), 0) / (1 + _SHRINKAGE * (1 / sizes[:, None] + 1 / sizes))
     tree = linkage(squareform(apart, checks=False), "average")

@@ -14,7 +14,7 @@ _FULL_WEIGHT = 800  # characters; a longer paragraph is no surer a sample of its
 
 
 def style_rows(styles: Styles) -> Array:
-    """Give (paragraphs, features): each paragraph's weight, registers, rarities and profile."""
+    """Return (paragraphs, features): each paragraph's weight, registers, rarities and profile."""
     weights = 2 * np.clip(styles.lengths, 1, _FULL_WEIGHT) / _FULL_WEIGHT
     profiles = styles.profiles[:, : PROFILE_MEASURES + _TEXT_DIRECTIONS]
     return np.hstack(

@@ -44,9 +44,9 @@ def sample_of(paragraphs: Sequence[str], styles: Styles, rows: Array) -> Sample:
 def compare_samples(
     extractor: FeatureExtractor, text: Sample, references: Sequence[Sample], means: Sequence[Array]
 ) -> tuple[Array, float]:
-    """Give a row of comparisons for each mean that the author vectors may be measured from.
+    """Return a row of comparisons for each mean that the author vectors may be measured from.
 
-    Also give the characters that the comparison rests on, which the shorter side limits.
+    Also return the characters that the comparison rests on, which the shorter side limits.
     """
     weights = np.array([reference.weight for reference in references])
     size = 1 / (1 / text.weight + 1 / weights.sum())

@@ -75,7 +75,7 @@ def point_of_highest_f1(outcomes: Outcomes, scores_authors: bool) -> OperatingPo
 
 
 def thresholds_for(single: Array) -> list[float]:
-    """Give the threshold for each of FALSE_ALARM_RATES, from single-author documents' scores."""
+    """Return the threshold for each of FALSE_ALARM_RATES, from single-author documents' scores."""
     shares = 1 - np.array(FALSE_ALARM_RATES)
     return [round(float(score), 4) for score in np.quantile(single, shares, method="inverted_cdf")]
 

@@ -39,7 +39,7 @@ def named_passages(problems: Iterable[tuple[Problem, Example]]) -> list[Passage]
 
 
 def chances_of(passages: Sequence[Passage]) -> Array:
-    """Give the probability with which each passage should be drawn.
+    """Return the probability with which each passage should be drawn.
 
     Prolific authors and large genres are damped, or a network would learn them by heart.
     """

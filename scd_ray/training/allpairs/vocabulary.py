@@ -48,7 +48,7 @@ def learn_vocabulary(grams: Grams, with_rates: bool = True) -> Vocabulary:
 
 
 def idf_of(grams: Grams, lowest_frequency: int = 0) -> Array:
-    """Give each bucket's inverse document frequency in these paragraphs, in one byte."""
+    """Return each bucket's inverse document frequency in these paragraphs, in one byte."""
     frequency = np.zeros(_BUCKETS, np.int32)
     _count_paragraphs(grams.values, grams.starts, np.full(_BUCKETS, -1, np.int32), frequency)
     frequency = np.maximum(frequency, lowest_frequency)

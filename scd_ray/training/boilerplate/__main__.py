@@ -26,7 +26,7 @@ _DROPPED_WORDS = 0.25
 
 
 def examples(name: str) -> list[list[str]]:
-    """Give the paragraphs of each section of a file of examples."""
+    """Return the paragraphs of each section of a file of examples."""
     sections = Path(__file__).with_name(name).read_text(encoding="utf-8").split("#")
     return [lines for section in sections if (lines := list(filter(None, section.split("\n")[1:])))]
 

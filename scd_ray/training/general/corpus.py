@@ -59,7 +59,7 @@ class TrainingCorpus:
         self.features = replace(features, styles=self.styles)
 
     def texts(self, *origins: Origin, held: bool) -> list[Passage]:
-        """Give the texts by the held-out authors, or by the others. The copies are one genre."""
+        """Return the held-out authors' texts, or the others'. Unedited copies are one genre."""
         return [
             text._replace(genre="unedited") if source.origin is Origin.UNEDITED_COPY else text
             for source, text in zip(self.sources, self._texts, strict=True)

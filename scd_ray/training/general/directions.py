@@ -107,7 +107,7 @@ def _author_directions(
 ) -> tuple[Array, Array]:
     """Find where the authors of a genre differ most, against how one author's works differ.
 
-    Also give the mean of the projected works.
+    Also return the mean of the projected works.
     """
     paragraphs = paragraphs_of(sources)
     lengths = narration_weights(paragraphs)
@@ -158,7 +158,7 @@ def _rates(paragraphs: Sequence[str], columns: Array, ceilings: Array) -> sparse
 
 
 def _widest(total: Array, within: Array, ridge: float, count: int) -> Array:
-    """Give the directions of most total variance for their variance within groups.
+    """Return the directions of most total variance for their variance within groups.
 
     Each is scaled by how much of its variance lies between the groups.
     """

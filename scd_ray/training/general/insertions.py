@@ -58,7 +58,7 @@ class _Guests:
         self._means = np.array([rows[p.rows, _PROFILE].mean(axis=0) for p in passages])
 
     def near(self, profile: Array, random: np.random.Generator) -> Passage:
-        """Give the nearest to a profile of a few guests drawn at random."""
+        """Draw a few guests at random, and return the one nearest to a profile."""
         count = self._candidates[int(random.integers(len(self._candidates)))]
         drawn = np.searchsorted(self._cumulative, random.random(count))
         nearest = np.square(self._means[drawn] - profile).sum(axis=1).argmin()

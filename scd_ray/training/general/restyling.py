@@ -66,7 +66,7 @@ def unedited(paragraphs: list[str], random: Random) -> list[str]:
 def restyled(
     examples: list[Example], texts: list[str], settings: GeneralSettings, random: Random
 ) -> tuple[list[str], list[Example]]:
-    """Give the examples' paragraphs, some of them rewritten, and the examples renumbered."""
+    """Return the examples' paragraphs, some of them rewritten, and the examples renumbered."""
     rewritten: list[str] = []
     moved = []
     for example in examples:

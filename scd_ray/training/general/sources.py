@@ -82,7 +82,7 @@ def paragraphs_of(sources: Sequence[Source]) -> list[str]:
 
 
 def texts_of(sources: Sequence[Source]) -> list[Passage]:
-    """Give each source whole, as row numbers in `paragraphs_of(sources)`."""
+    """Return each source whole, as row numbers in `paragraphs_of(sources)`."""
     ends = np.cumsum([len(source.paragraphs) for source in sources])
     return [
         Passage(np.arange(end - len(source.paragraphs), end), source.genre, source.author, number)

@@ -10,7 +10,7 @@ _FEWEST_DOCUMENTS, _SMALLEST_SHARE = 6, 0.02
 
 
 def without_template(documents: list[list[str]]) -> tuple[set[int], list[list[str]]]:
-    """Give the shingles of the repeated paragraphs, and the documents without those paragraphs."""
+    """Return the repeated paragraphs' shingles, and the documents without those paragraphs."""
     each = [np.fromiter(set[int]().union(*shingles_of(own)), np.uint64) for own in documents]
     shingles, counts = np.unique(
         np.concatenate([np.zeros(0, np.uint64), *each]), return_counts=True

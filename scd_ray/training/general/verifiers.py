@@ -28,7 +28,7 @@ class _Case(NamedTuple):
 
 
 def fit_verifiers(corpus: TrainingCorpus, settings: GeneralSettings) -> list[Verifier]:
-    """Give one for the model's own mean and one for a genre's, or none if works are too few."""
+    """Fit one verifier from the model's mean and one from a genre's, or none if works are few."""
     texts = corpus.texts(Origin.PERSON, held=True)
     genres = defaultdict(list)
     for text in [text for text in texts if corpus.sources[text.text].work] or texts:
