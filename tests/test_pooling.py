@@ -14,7 +14,7 @@ from scd_ray.pan.problems import Problem, held_out_paragraphs
 from scd_ray.storage import folder_at
 from scd_ray.training.allpairs.composing import named_passages
 from scd_ray.training.allpairs.examples import examples_of
-from scd_ray.training.allpairs.overlap import without_leaks
+from scd_ray.training.allpairs.leaks import without_leaks
 
 
 def sentence(number):

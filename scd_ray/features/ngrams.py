@@ -48,7 +48,8 @@ _MARK, _SPACE, _DIGIT, _LOWER, _UPPER = range(5)
 _LOWER_CASE, _TITLE_CASE, _UPPER_CASE, _MIXED_CASE, _NUMBER, _WITH_DIGITS = range(1, 7)
 # Each kind of habit has its own range of codes, which begins here.
 _CLASS_CODES, _WORD_LENGTH_CODES, _SENTENCE_LENGTH_CODES = 100, 200, 400
-_OPENER_OR_NOT_LOWER_CASE = 0x9FFFC000  # one gram of the HABIT view
+# The HABIT gram of a word that opens a sentence or is not in lower case, as saved models have it.
+_OPENER_OR_NOT_LOWER_CASE = 0x9FFFC000
 _LONGEST_WORD_CODED, _SHORTEST_WITH_SUFFIX = 12, 5  # letters
 _SENTENCE_BAND, _LAST_SENTENCE_BAND = 6, 8  # sentence lengths are coded in bands of six words
 _TYPE_SLOTS = 1024  # distinct words are counted by their hashes' low bits
@@ -270,6 +271,7 @@ def _ends_sentence(text: Array, token: int, end: int) -> bool:
 
 @inlined
 def _kind(character: int) -> int:
+    # Signed, as everywhere here: Numba makes a float of a variable that mixes signed and unsigned.
     return int(np.int64(_KINDS[min(character, len(_KINDS) - 1)]))
 
 

@@ -19,11 +19,12 @@ def gram_cosines(grams: Grams, weights: Array, windows: Array) -> Array:
     totals = (grams.starts[windows + 1] - grams.starts[windows]).sum(axis=1)
     most = int(totals.max())
     table = np.empty(1 << (_SLOTS_PER_GRAM * most).bit_length(), np.uint32)
-    entries = np.empty((3, most + 1), np.uint32), np.empty(most + 1, np.int64)
+    distinct, squares, shared = np.empty((3, most + 1), np.uint32)
+    working_space = table, distinct, squares, shared, np.empty(most + 1, np.int64)
     norms = np.ones((size, count, VIEWS), np.float32)
     products = np.zeros((size * (size - 1) // 2, count, VIEWS, 2), np.float32)
     _multiply_sets(
-        grams.values, grams.starts, weights, windows, totals, table, *entries, norms, products
+        grams.values, grams.starts, weights, windows, totals, *working_space, norms, products
     )
     _normalize(products, 1 / np.sqrt(norms))
     return products
@@ -37,17 +38,18 @@ def _multiply_sets(
     windows: Array,
     totals: Array,
     table: Array,
-    lists: Array,
+    distinct: Array,
+    squares: Array,
+    shared: Array,
     paragraphs: Array,
     norms: Array,
     products: Array,
 ) -> None:
     """Add up each paragraph's squared norm and each pair's products.
 
-    `totals` holds each window's number of grams. `table`, `lists` and `paragraphs` are working
-    space: the last two have an entry for each distinct gram of one window.
+    `totals` holds each window's number of grams. The arguments from `table` to `paragraphs` are
+    working space, which each window fills anew.
     """
-    distinct, squares, shared = lists[0], lists[1], lists[2]
     size = windows.shape[1]
     for window in range(len(windows)):
         found = _find_distinct(

@@ -16,7 +16,7 @@ from scd_ray.features.words import hash_words, shingles_of
 
 WEIGHTS = Path(__file__).with_name("shipped") / "boilerplate.npz"
 BUCKET_BITS = 17
-_GOLDEN_RATIO = np.uint64(2_654_435_761)  # times 2**32, which spreads hashes evenly
+_MULTIPLIER = np.uint64(2_654_435_761)  # 2**32 over the golden ratio spreads hashes evenly
 _MOST_WORDS_COUNTED = 60
 # The logit that a paragraph needs, which is lower where boilerplate is expected.
 _ANYWHERE, _AT_AN_END, _EXPECTED = -0.3, -2.3, -3.3
@@ -98,7 +98,7 @@ def _add_weights(
 @inlined
 def bucket_of(hashed: Any) -> Any:
     """Return the place of a hash, or of each in an array, among the classifier's weights."""
-    return (hashed * _GOLDEN_RATIO & 0xFFFFFFFF) >> (32 - BUCKET_BITS)
+    return (hashed * _MULTIPLIER & 0xFFFFFFFF) >> (32 - BUCKET_BITS)
 
 
 @inlined

@@ -47,7 +47,7 @@ class Model(ABC):
         size = 0
         for number, text in enumerate(texts):
             try:
-                batch.append(self._checked(text))
+                batch.append(self._document_within_limit(text))
             except DocumentError as error:
                 yield from self._analyze_batch(batch)
                 error.add_note(f"in text number {number}, counting from 0")
@@ -66,9 +66,9 @@ class Model(ABC):
 
     def select(self, text: Text) -> Selection:
         """Choose what this model judges of a text."""
-        return self._select_each([self._checked(text)])[0]
+        return self._select_each([self._document_within_limit(text)])[0]
 
-    def _checked(self, text: Text) -> Document:
+    def _document_within_limit(self, text: Text) -> Document:
         document = as_document(text)
         within_limit(len(document.paragraphs), self.most_paragraphs, "paragraphs")
         return document

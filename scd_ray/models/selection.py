@@ -122,12 +122,8 @@ class _Draft:
 
     def finish(self) -> Selection:
         """Decide whether the prose is enough to judge, and list it without repeats."""
-        document, roles, judged, last_of = (
-            self._document,
-            self.roles,
-            self.judged,
-            self._last_of_run,
-        )
+        document, roles = self._document, self.roles
+        judged, last_of = self.judged, self._last_of_run
         prose = [at for at, role in enumerate(roles) if role is Role.PROSE]
         for first, last in last_of.items():
             roles[first : last + 1] = [roles[first]] * (last + 1 - first)
@@ -138,11 +134,13 @@ class _Draft:
         if reason and document.is_problem:  # PAN's problems are always answered
             roles, prose = [Role.PROSE] * len(roles), list(range(len(roles)))
             judged, last_of, reason = self.plain, {}, None
+        if reason == _NOT_ENGLISH:
+            prose = []
 
         # A repeat is no new evidence, and would make all else look unlike by comparison.
         numbers: dict[str, int] = {}
         stretches = []
-        for at in prose if reason != _NOT_ENGLISH else ():
+        for at in prose:
             number = numbers.setdefault(_words_alone(judged[at]), len(numbers))
             stretches.append(Stretch(at, last_of.get(at, at), number))
         paragraphs = [text.strip() for text in document.paragraphs]

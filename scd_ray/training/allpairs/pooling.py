@@ -17,7 +17,7 @@ from scd_ray.progress import Progress, silent
 from scd_ray.training.allpairs.composing import Composer, named_passages
 from scd_ray.training.allpairs.examples import Example, cropped, examples_of, remixed
 from scd_ray.training.allpairs.fitting import all_pairs_fitter
-from scd_ray.training.allpairs.overlap import without_leaks
+from scd_ray.training.allpairs.leaks import without_leaks
 from scd_ray.training.allpairs.vocabulary import learn_vocabulary
 from scd_ray.training.settings import BenchmarkSettings
 
